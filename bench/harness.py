@@ -1,0 +1,99 @@
+"""Times contenders side by side, and prints tables."""
+
+import ctypes
+import statistics
+import time
+import timeit
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+Call = Callable[[], object]
+
+ROUNDS = 7
+BATCH_SECONDS = 0.004
+# OpenMP's threads spin for some milliseconds after their work, and would slow the next contender.
+SETTLE_SECONDS = 0.012
+# A peer that is this much slower than another in the first round is not timed again.
+HOPELESS = 3
+
+
+@dataclass
+class Case:
+    """One job. Every contender writes `out`, which must then equal `expected`."""
+
+    out: Any
+    expected: Any
+    source: Any
+    """A packed array with as many bytes as the job reads."""
+    tenview: Call
+    peers: dict[str, Call | None] = field(default_factory=dict)
+    """By library, with any remark after a comma. None if the library cannot do the job."""
+
+
+def _is_right(case: Case, call: Call) -> bool:
+    case.out.reshape(-1).view(np.uint8)[:] = 0xA5
+    call()
+    return bool(np.array_equal(case.out.view(np.uint8), case.expected.view(np.uint8)))
+
+
+def medians(calls: dict[str, Call], peers: Iterable[str], settle: bool = False) -> dict[str, float]:
+    """Seconds for each call: the median over rounds, in each of which every contender has a turn."""
+    times: dict[str, list[float]] = {name: [] for name in calls}
+    calls, peers = dict(calls), list(peers)
+    for _ in range(ROUNDS):
+        for name, call in calls.items():
+            time.sleep(SETTLE_SECONDS * settle)
+            number = int(BATCH_SECONDS / timeit.timeit(call, number=1)) + 1
+            times[name].append(timeit.timeit(call, number=number) / number)
+        best = min((times[name][0] for name in peers), default=0)
+        calls = {n: c for n, c in calls.items() if n not in peers or times[n][0] < HOPELESS * best}
+    return {name: statistics.median(values) for name, values in times.items()}
+
+
+def _limits(build: Path, case: Case, threads: int) -> dict[str, Call]:
+    limit = ctypes.CDLL(str(build / "bench" / "limit.so")).limit
+    limit.argtypes = [ctypes.c_void_p, ctypes.c_size_t] * 2 + [ctypes.c_int, ctypes.c_bool]
+    buffers = case.out.ctypes.data, case.out.nbytes, case.source.ctypes.data, case.source.nbytes
+    return {
+        "limit, cached": lambda: limit(*buffers, threads, False),
+        "limit, streamed": lambda: limit(*buffers, threads, True),
+    }
+
+
+@dataclass
+class Result:
+    tenview: float
+    limit: float
+    peer: float
+    peer_name: str
+
+
+def measure(build: Path, case: Case, threads: int) -> Result:
+    if not _is_right(case, case.tenview):
+        raise AssertionError("tenview's result is wrong")
+    peers = {name: call for name, call in case.peers.items() if call and _is_right(case, call)}
+    limits = _limits(build, case, threads)
+    times = medians({"tenview": case.tenview} | limits | peers, peers, settle=threads > 1)
+    best = min(peers, key=times.__getitem__)
+    return Result(times["tenview"], min(times[n] for n in limits), times[best], best.split(",")[0])
+
+
+def print_row(*cells: object) -> None:
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def print_head(*titles: str) -> None:
+    print()
+    print_row(*titles)
+    print("|---|" + "--:|" * (len(titles) - 1))
+
+
+def duration(seconds: float) -> str:
+    for unit, size in (("s", 1), ("ms", 1e-3), ("µs", 1e-6)):
+        if seconds >= size:
+            return f"{seconds / size:.3g} {unit}"
+    return f"{seconds / 1e-9:.0f} ns"

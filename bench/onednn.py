@@ -1,0 +1,79 @@
+"""oneDNN 3's reorder, through its C interface.
+
+Import this before PyTorch and OpenCV: the library needs the C++ runtime that came with it.
+"""
+
+import ctypes
+import os
+import weakref
+from collections.abc import Callable
+from ctypes import byref, c_int, c_int64, c_size_t, c_void_p
+from typing import Any
+
+_PATH = os.environ.get("TENVIEW_BENCH_ONEDNN")
+_library = ctypes.CDLL(_PATH) if _PATH else None
+
+_TYPES = {"float16": 1, "bfloat16": 2, "float32": 3, "int32": 4, "int8": 5, "uint8": 6}
+_TYPES |= {"float64": 7, "float8_e5m2": 9, "float8_e4m3fn": 10}
+_MOVED_AS = {1: "uint8", 2: "bfloat16", 4: "float32", 8: "float64"}
+_CPU, _IN_ORDER, _FROM, _TO, _MAX_RANK = 1, 1, 1, 17, 12
+
+
+class _Argument(ctypes.Structure):
+    _fields_ = (("role", c_int), ("memory", c_void_p))
+
+
+class _UnsupportedError(Exception):
+    pass
+
+
+def version() -> str | None:
+    if not _library:
+        return None
+    _library.dnnl_version.restype = ctypes.POINTER(c_int)
+    return ".".join(map(str, _library.dnnl_version()[:3]))
+
+
+def set_threads(count: int) -> None:
+    if _library:
+        _library.omp_set_num_threads(count)
+
+
+def _make(function: str, *arguments: object) -> c_void_p:
+    handle = c_void_p()
+    if getattr(_library, f"dnnl_{function}")(byref(handle), *arguments) != 0:
+        raise _UnsupportedError
+    return handle
+
+
+def _describe(array: Any, name: str) -> c_void_p:
+    if name not in _TYPES or not array.dtype.isnative or min(array.strides) < 0:
+        raise _UnsupportedError
+    dims = c_int64 * _MAX_RANK
+    strides = dims(*(stride // array.itemsize for stride in array.strides))
+    return _make("memory_desc_create_with_strides", array.ndim, dims(*array.shape), _TYPES[name], strides)
+
+
+def reorder(dst: Any, src: Any) -> Callable[[], object] | None:
+    """A call that runs a primitive built beforehand, or None if oneDNN cannot do this copy."""
+    library = _library
+    if not library or src.ndim > _MAX_RANK:
+        return None
+    moved_as = _MOVED_AS.get(src.itemsize) if src.dtype == dst.dtype else None
+    try:
+        engine = _make("engine_create", _CPU, c_size_t(0))
+        source, target = (_describe(a, moved_as or a.dtype.name) for a in (src, dst))
+        plan = _make("reorder_primitive_desc_create", source, engine, target, engine, None)
+    except _UnsupportedError:
+        return None
+    primitive, stream = _make("primitive_create", plan), _make("stream_create", engine, _IN_ORDER)
+    arguments = (_Argument * 2)(
+        _Argument(_FROM, _make("memory_create", source, engine, c_void_p(src.ctypes.data))),
+        _Argument(_TO, _make("memory_create", target, engine, c_void_p(dst.ctypes.data))),
+    )
+
+    def run() -> object:
+        return library.dnnl_primitive_execute(primitive, stream, 2, arguments)
+
+    weakref.finalize(run, library.dnnl_primitive_destroy, primitive)
+    return run

@@ -1,0 +1,64 @@
+// What the commands of the `tenview` program share.
+#pragma once
+
+#include <getopt.h>
+#include <stdio.h>
+#include <tenview/backend.h>
+#include <tenview/io.h>
+#include <tenview/tenview.h>
+
+enum { EXIT_DIFFERENT = 1, EXIT_ERROR = 2 };
+
+/// One option, as it was given.
+typedef struct given_option {
+    int key;
+    const char *name;
+    const char *value;
+} given_option;
+
+typedef struct arguments {
+    char **files;
+    given_option *options; ///< in order
+    int option_count;
+} arguments;
+
+typedef struct command {
+    const char *name;
+    const char *summary;
+    const char *help;
+    const struct option *options; ///< each has its key in `val`
+    int file_count;
+    const char *files; ///< for messages
+    /// Sets `*exit_status` if that is not to be 0.
+    tv_status (*run)(const arguments *given, int *exit_status);
+} command;
+
+extern const command INFO_COMMAND, COPY_COMMAND, DIFF_COMMAND;
+
+// main.c
+
+/// Options for a copy that Ctrl-C cancels.
+tv_copy_options interruptible(void);
+
+/// Opens FILE or FILE:NAME.
+tv_view *open_tensor(const char *argument);
+
+/// Prints text that came from a user or a file, with control characters made visible.
+void print_text(FILE *stream, const char *text);
+
+/// Puts the option in front of the message of a failure.
+tv_status blame(const given_option *option, tv_status status);
+
+// parse.c
+
+/// Integers as people list them: "2,0,1", "2 0 1", "(2, 0, 1)", "[2, 0, 1]" or "2x3".
+tv_status parse_integers(const char *text, tv_extents *values);
+
+/// A NumPy subscript, with or without its brackets: "0:10, ::2, ..., -1, None".
+enum { MAX_SELECTORS = 2 * TV_MAX_RANK + 1 };
+tv_status parse_subscript(const char *text, tv_selector selectors[MAX_SELECTORS], size_t *count);
+
+tv_status parse_real(const char *text, double *value);
+
+/// A number of bytes: "1000", "64M", "1.5 GiB". K, M, G and T are powers of 1024.
+tv_status parse_bytes(const char *text, size_t *bytes);

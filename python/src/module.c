@@ -1,0 +1,182 @@
+// The module tenview._core: new tensors, joins, files and settings.
+#include "binding.h"
+
+static PyObject *new_tensor(FASTCALL, const char *signature,
+                            tv_view *(*make)(tv_dtype, const tv_extents *, const tv_alloc_options *))
+{
+    PyObject *given[7];
+    const char *device;
+    tv_extents shape;
+    tv_dtype dtype;
+    tv_padding padding;
+    tv_alloc_options options = {.padding = &padding};
+    axis_names names;
+    if (!PARSE(signature, given) || !to_extents(given[0], "shape", &shape) || !to_dtype(given[1], &dtype) ||
+        !to_padding(given[3], shape.rank, &padding) || !to_text(given[4], "device", &device) ||
+        !to_size(given[5], "row_alignment", &options.row_alignment) || !to_flag(given[6], &options.deferred))
+        return NULL;
+    if (device && strcasecmp(device, "cpu") != 0)
+        return raise_status(TV_ERR_UNSUPPORTED, "unknown device %R: tensors are in host memory, 'cpu'", given[4]);
+    OWNED *keeper = to_axis_names(given[2], shape.rank, &names);
+    if (!keeper)
+        return NULL;
+    options.axes = names.text;
+    options.axis_names = names.listed ? names.list : NULL;
+    return new_view(make(dtype, &shape, &options));
+}
+
+#define TENSOR_ARGUMENTS " shape dtype | axes padding device row_alignment deferred"
+
+static PyObject *empty(PyObject *module, FASTCALL)
+{
+    (void)module;
+    return new_tensor(args, nargs, kwnames, "empty" TENSOR_ARGUMENTS, tv_empty);
+}
+
+static PyObject *zeros(PyObject *module, FASTCALL)
+{
+    (void)module;
+    return new_tensor(args, nargs, kwnames, "zeros" TENSOR_ARGUMENTS, tv_zeros);
+}
+
+static PyObject *join(FASTCALL, const char *signature, tv_view *(*make)(tv_view *const *, size_t, int))
+{
+    PyObject *given[2];
+    if (!PARSE(signature, given))
+        return NULL;
+    OWNED *items = call_support("as_tuple", "(O)", given[0]);
+    if (!items)
+        return NULL;
+    Py_ssize_t count = PyTuple_Size(items), taken = 0;
+    tv_view **views = PyMem_Calloc((size_t)count + 1, sizeof(tv_view *));
+    if (!views)
+        return PyErr_NoMemory();
+    while (taken < count && (views[taken] = to_view(PyTuple_GetItem(items, taken), false)))
+        taken++;
+    int axis = 0;
+    PyObject *result = NULL;
+    if (taken == count && (count == 0 || to_axis(given[1], views[0], &axis)))
+        result = new_view(make(views, (size_t)count, axis));
+    while (taken > 0)
+        tv_release(views[--taken]);
+    PyMem_Free(views);
+    return result;
+}
+
+static PyObject *concat(PyObject *module, FASTCALL)
+{
+    (void)module;
+    return join(args, nargs, kwnames, "concat views | axis", tv_concat);
+}
+
+static PyObject *stack(PyObject *module, FASTCALL)
+{
+    (void)module;
+    return join(args, nargs, kwnames, "stack views | axis", tv_stack);
+}
+
+static PyObject *open_file(PyObject *module, PyObject *arguments)
+{
+    (void)module;
+    const char *path;
+    int writable;
+    tv_open_options options = {0};
+    if (!PyArg_ParseTuple(arguments, "yzp", &path, &options.name, &writable))
+        return NULL;
+    options.writable = writable;
+    return new_view(WITHOUT_GIL(tv_open(path, &options)));
+}
+
+static tv_write_options write_options(int overwrite, int sync)
+{
+    return (tv_write_options){.if_exists = overwrite ? TV_IF_EXISTS_REPLACE : TV_IF_EXISTS_FAIL, .sync = sync};
+}
+
+static PyObject *create_file(PyObject *module, PyObject *arguments)
+{
+    (void)module;
+    const char *path;
+    PyObject *given_shape, *given_dtype;
+    int overwrite, sync;
+    tv_extents shape;
+    tv_dtype dtype;
+    if (!PyArg_ParseTuple(arguments, "yOOpp", &path, &given_shape, &given_dtype, &overwrite, &sync) ||
+        !to_extents(given_shape, "shape", &shape) || !to_dtype(given_dtype, &dtype))
+        return NULL;
+    tv_write_options options = write_options(overwrite, sync);
+    return new_view(WITHOUT_GIL(tv_create(path, dtype, &shape, &options)));
+}
+
+static PyObject *save_file(PyObject *module, PyObject *arguments)
+{
+    (void)module;
+    const char *path;
+    PyObject *source, *budget;
+    int overwrite, sync;
+    interruptible state = {0};
+    if (!PyArg_ParseTuple(arguments, "yOppO", &path, &source, &overwrite, &sync, &budget) ||
+        !to_size(budget == Py_None ? NULL : budget, "budget", &state.options.budget))
+        return NULL;
+    TV_AUTO tv_view *view = to_steady_view(source);
+    tv_write_options options = write_options(overwrite, sync);
+    options.copy = make_interruptible(&state);
+    return view ? none_or_raise(WITHOUT_GIL(tv_save(path, view, &options))) : NULL;
+}
+
+static PyObject *set_threads(PyObject *module, FASTCALL)
+{
+    (void)module;
+    PyObject *given;
+    size_t count;
+    if (!PARSE("set_threads n", &given) || !to_size(given == Py_None ? NULL : given, "the number of threads", &count))
+        return NULL;
+    return none_or_raise(tv_set_threads(count < TV_MAX_THREADS ? (int)count : TV_MAX_THREADS));
+}
+
+static PyObject *get_threads(PyObject *module, FASTCALL)
+{
+    (void)module;
+    return PARSE("get_threads", NULL) ? PyLong_FromLong(tv_threads()) : NULL;
+}
+
+static PyObject *tier(PyObject *module, FASTCALL)
+{
+    (void)module;
+    const char *name = PARSE("tier", NULL) ? tv_tier() : NULL;
+    return name ? from_text(name) : raise_last();
+}
+
+#define TENSOR_SIGNATURE "(shape, dtype, axes=None, padding=None, device=None, row_alignment=0, deferred=False)\n--\n\n"
+
+static PyMethodDef functions[] = {
+    METHOD("empty", empty,
+           "empty" TENSOR_SIGNATURE "A new tensor, with unspecified values.\n\n"
+           "padding is room around the elements, given as widths are to np.pad. With row_alignment,\n"
+           "each row starts on a multiple of that many bytes. A deferred tensor takes no memory\n"
+           "until allocate()."),
+    METHOD("zeros", zeros, "zeros" TENSOR_SIGNATURE "A new tensor of zeros. See empty()."),
+    METHOD("concat", concat, "concat(views, axis=0)\n--\n\nA lazy view of views of one type, end to end along an axis."),
+    METHOD("stack", stack, "stack(views, axis=0)\n--\n\nA lazy view of views of one type and shape, along a new axis."),
+    METHOD("set_threads", set_threads, "set_threads(n)\n--\n\nUse at most n threads in a copy; 0 restores the default."),
+    METHOD("get_threads", get_threads, "get_threads()\n--\n\nThe most threads that a copy uses."),
+    METHOD("tier", tier, "tier()\n--\n\nThe kernels in use: 'portable' or 'avx2'."),
+    {"open", open_file, METH_VARARGS, NULL},
+    {"create", create_file, METH_VARARGS, NULL},
+    {"save", save_file, METH_VARARGS, NULL},
+    {0},
+};
+
+PyMODINIT_FUNC PyInit__core(void);
+
+PyMODINIT_FUNC PyInit__core(void)
+{
+    static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "tenview._core", .m_size = -1, .m_methods = functions};
+    OWNED *module = PyModule_Create(&definition);
+    bool ready = module && init_errors() && (support = PyImport_ImportModule("tenview._support")) &&
+                 init_view_type(module) && init_plan_type(module) &&
+                 PyModule_AddFunctions(module, import_functions) == 0 &&
+                 PyModule_AddFunctions(module, copy_functions) == 0 &&
+                 PyModule_AddFunctions(module, storage_functions) == 0 &&
+                 PyModule_AddStringConstant(module, "__version__", tv_version()) == 0;
+    return ready ? Py_NewRef(module) : NULL;
+}

@@ -1,0 +1,70 @@
+"""Any N-dimensional data as one kind of view, and one fast copy between any two."""
+
+from tenview._compare import Comparison, compare
+from tenview._core import (
+    Plan,
+    View,
+    __version__,
+    concat,
+    copy,
+    empty,
+    get_threads,
+    plan,
+    set_threads,
+    stack,
+    tier,
+    view,
+    zeros,
+)
+from tenview._errors import (
+    ArgumentError,
+    BusyError,
+    CapabilityError,
+    DTypeError,
+    Error,
+    FileError,
+    FormatError,
+    LimitError,
+    RangeError,
+    ShapeError,
+    UnsupportedError,
+    ValueOverflowError,
+)
+from tenview._files import create, open, save
+from tenview._memory import from_buffer
+from tenview._storage import storage
+
+__all__ = [
+    "ArgumentError",
+    "BusyError",
+    "CapabilityError",
+    "Comparison",
+    "DTypeError",
+    "Error",
+    "FileError",
+    "FormatError",
+    "LimitError",
+    "Plan",
+    "RangeError",
+    "ShapeError",
+    "UnsupportedError",
+    "ValueOverflowError",
+    "View",
+    "__version__",
+    "compare",
+    "concat",
+    "copy",
+    "create",
+    "empty",
+    "from_buffer",
+    "get_threads",
+    "open",
+    "plan",
+    "save",
+    "set_threads",
+    "stack",
+    "storage",
+    "tier",
+    "view",
+    "zeros",
+]

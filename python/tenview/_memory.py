@@ -1,0 +1,31 @@
+"""Views of raw bytes."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from tenview import _core
+from tenview._errors import ArgumentError
+
+_IS_BIG_ENDIAN = {"little": False, "<": False, "native": False, "=": False, "big": True, ">": True}
+
+
+def from_buffer(
+    buffer: object,
+    dtype: object,
+    shape: int | Sequence[int],
+    *,
+    strides: Sequence[int] | None = None,
+    offset: int = 0,
+    byte_order: str = "native",
+    padding: Any = None,
+    axes: str | Sequence[str | None] | None = None,
+) -> _core.View:
+    """A view of the bytes of a buffer, with any type, byte strides, offset and byte order.
+
+    `offset` is that of the first element, or of the first of the padding if there is any.
+    """
+    big_endian = _IS_BIG_ENDIAN.get(str(byte_order).strip().lower())
+    if big_endian is None:
+        raise ArgumentError(f"byte_order is 'little', 'big' or 'native', not {byte_order!r}")
+    plain = _core.from_bytes(buffer, dtype, shape, strides, offset, big_endian, padding)
+    return _core.view(plain, axes)

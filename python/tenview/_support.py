@@ -1,0 +1,110 @@
+"""The parts of the extension that are better written in Python. It calls them by name."""
+
+from __future__ import annotations
+
+import operator
+import sys
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, NoReturn
+
+from tenview._errors import DTypeError, ExportError, ShapeError
+
+if TYPE_CHECKING:
+    from tenview._core import View
+
+_BUILT_IN_TYPES = {bool: "bool", int: "int64", float: "float64", complex: "complex128"}
+_CAPABILITIES = ("read", "write", "memory", "resize")
+
+
+def dtype_name(dtype: object) -> str:
+    """The name of a type of Python, NumPy, ml_dtypes or PyTorch."""
+    if isinstance(dtype, type) and dtype in _BUILT_IN_TYPES:
+        return _BUILT_IN_TYPES[dtype]
+    numpy = sys.modules.get("numpy")
+    if numpy and isinstance(dtype, type) and issubclass(dtype, numpy.generic):
+        dtype = numpy.dtype(dtype)
+    if type(dtype).__module__ == "torch":
+        return str(dtype).removeprefix("torch.")
+    name = getattr(dtype, "name", None)
+    if not isinstance(name, str):
+        raise DTypeError(f"{dtype!r} is not an element type")
+    return name
+
+
+class DType(str):
+    """A type's name, which also equals other libraries' objects for that type."""
+
+    __slots__ = ()
+    __hash__ = str.__hash__
+
+    def __eq__(self, other: object) -> bool:
+        try:
+            return str(self) == (str(other) if isinstance(other, str) else dtype_name(other))
+        except DTypeError:
+            return False
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+
+def capability_names(flags: int) -> frozenset[str]:
+    return frozenset(name for bit, name in enumerate(_CAPABILITIES) if flags >> bit & 1)
+
+
+def view_repr(description: str) -> str:
+    printable = "".join(c if c.isprintable() else repr(c)[1:-1] for c in description)
+    return f"<tenview.View {printable}>"
+
+
+def refuse_export(message: str) -> NoReturn:
+    raise ExportError(message)
+
+
+def as_tuple(items: Any) -> tuple[Any, ...]:
+    try:
+        iterator = iter(items)
+    except TypeError:
+        raise DTypeError(f"expected a sequence, not {type(items).__name__}") from None
+    return tuple(iterator)
+
+
+def _integer(value: Any) -> int | None:
+    try:
+        return operator.index(value)
+    except TypeError:
+        return None
+
+
+def padding_sides(widths: Any, rank: int) -> tuple[tuple[Any, ...], tuple[Any, ...]]:
+    """The widths before and after each axis, from any form that np.pad takes."""
+    items = (widths,) if _integer(widths) is not None else as_tuple(widths)
+    if items and all(_integer(item) is not None for item in items):
+        items = (items,)
+    pairs = [as_tuple(item) for item in items] * (rank if len(items) == 1 else 1)
+    if len(pairs) != rank or any(len(pair) not in (1, 2) for pair in pairs):
+        raise ShapeError(
+            f"widths {widths!r} should be one number, (before, after), or such a pair for each "
+            f"of {rank} axes"
+        )
+    return tuple(pair[0] for pair in pairs), tuple(pair[-1] for pair in pairs)
+
+
+def padding_pairs(before: tuple[int, ...], after: tuple[int, ...]) -> tuple[tuple[int, int], ...]:
+    return tuple(zip(before, after, strict=True))
+
+
+def iterate(view: View) -> Iterator[View]:
+    return (view[i] for i in range(len(view)))
+
+
+def adopt(x: object, as_source: bool) -> object:
+    # These modules need the extension, which imports this one while it starts.
+    from tenview import _adopt
+
+    return _adopt.adopt(x, as_source)
+
+
+def to_array(view: View, dtype: object, copy: bool | None) -> object:
+    from tenview import _numpy
+
+    return _numpy.to_array(view, dtype, copy)

@@ -1,0 +1,38 @@
+find_package(Threads REQUIRED)
+include_directories(${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
+add_compile_options(-fno-semantic-interposition)
+
+# The kernels are compiled once for each tier.
+file(GLOB kernel_sources CONFIGURE_DEPENDS cpu/kernels/*.c)
+function(add_tier name)
+  string(TOUPPER ${name} upper)
+  add_library(tenview_${name} OBJECT ${kernel_sources})
+  target_compile_definitions(tenview_${name} PRIVATE TVI_TIER=${name} TVI_TIER_${upper})
+  target_compile_options(tenview_${name} PRIVATE ${ARGN})
+  set(objects ${objects} $<TARGET_OBJECTS:tenview_${name}> PARENT_SCOPE)
+endfunction()
+add_tier(portable)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  add_tier(avx2 -mavx2 -mf16c)
+endif()
+
+file(GLOB core_sources CONFIGURE_DEPENDS base/*.c layout/*.c plan/*.c cpu/*.c view/*.c)
+add_library(tenview_core ${core_sources} ${objects})
+target_link_libraries(tenview_core PRIVATE Threads::Threads)
+# Idle workers run this library's code, so it must stay loaded.
+target_link_options(tenview_core PRIVATE -Wl,-z,nodelete)
+set_target_properties(tenview_core PROPERTIES OUTPUT_NAME tenview)
+add_library(tenview::tenview ALIAS tenview_core)
+
+file(GLOB io_sources CONFIGURE_DEPENDS io/*.c)
+add_library(tenview_io ${io_sources})
+target_link_libraries(tenview_io PUBLIC tenview_core)
+set_target_properties(tenview_io PROPERTIES OUTPUT_NAME tenview-io)
+add_library(tenview::io ALIAS tenview_io)
+
+target_include_directories(tenview_core INTERFACE ${PROJECT_SOURCE_DIR}/include)
+set_target_properties(tenview_core tenview_io PROPERTIES
+  VERSION ${PROJECT_VERSION}
+  SOVERSION ${PROJECT_VERSION_MAJOR}
+  ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)

@@ -1,0 +1,66 @@
+// Small integer arithmetic, checked where it can overflow.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+_Static_assert(sizeof(void *) == 8, "tenview needs a 64-bit platform");
+#if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#error "tenview needs a little-endian platform"
+#endif
+
+#define TVI_LENGTH(array) (sizeof(array) / sizeof((array)[0]))
+#define TVI_KIB INT64_C(1024)
+#define TVI_MIB (1024 * TVI_KIB)
+
+/// These return false on overflow.
+static inline bool tvi_add(int64_t a, int64_t b, int64_t *sum)
+{
+    return !__builtin_add_overflow(a, b, sum);
+}
+
+static inline bool tvi_multiply(int64_t a, int64_t b, int64_t *product)
+{
+    return !__builtin_mul_overflow(a, b, product);
+}
+
+static inline int64_t tvi_min(int64_t a, int64_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline int64_t tvi_max(int64_t a, int64_t b)
+{
+    return a > b ? a : b;
+}
+
+static inline int64_t tvi_clamp(int64_t x, int64_t low, int64_t high)
+{
+    return tvi_max(low, tvi_min(x, high));
+}
+
+static inline int64_t tvi_abs(int64_t x)
+{
+    return x < 0 ? -x : x;
+}
+
+/// Division that rounds down or up, for a dividend of either sign and a positive divisor.
+static inline int64_t tvi_floor_div(int64_t a, int64_t b)
+{
+    return a / b - (a % b < 0);
+}
+
+static inline int64_t tvi_ceil_div(int64_t a, int64_t b)
+{
+    return a / b + (a % b > 0);
+}
+
+static inline int64_t tvi_gcd(int64_t a, int64_t b)
+{
+    while (b != 0) {
+        int64_t rest = a % b;
+        a = b;
+        b = rest;
+    }
+    return a;
+}

@@ -1,0 +1,34 @@
+// Building text in a caller's buffer, and matching words as people type them.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/// `length` counts all that was appended, also what did not fit.
+typedef struct tvi_text {
+    char *chars;
+    size_t size;
+    size_t length;
+} tvi_text;
+
+tvi_text tvi_text_start(char *chars, size_t size);
+void tvi_text_add(tvi_text *text, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/// ASCII only, whatever the locale.
+static inline char tvi_lowercase(char c)
+{
+    return (char)(c >= 'A' && c <= 'Z' ? c + ('a' - 'A') : c);
+}
+
+static inline bool tvi_is_space(char c)
+{
+    return c == ' ' || (c >= '\t' && c <= '\r');
+}
+
+/// Puts `typed` in the form in which keywords are listed: trimmed, in lower case, with '_' for '-'
+/// and spaces. Text too long to be a keyword becomes "".
+typedef struct tvi_keyword {
+    char chars[32];
+} tvi_keyword;
+
+tvi_keyword tvi_keyword_of(const char *typed);

@@ -1,0 +1,163 @@
+// The kernels of one tier. Every .c file in this folder is compiled once for each tier.
+//
+// Pointers need no alignment, sources and destinations do not overlap, and offsets count bytes.
+#pragma once
+
+#include "base/alloc.h"
+#include "layout/dtype.h"
+
+#include <tenview/copy.h>
+
+/// A converting kernel takes at least this many numbers, on any tier.
+enum { TVI_CONVERT_BLOCK = 32 };
+
+/// How a converting kernel gets a number into a lane of 32 bits: as an int32 up to
+/// TVI_LOAD_F64_AS_INT, and as a float32 from there on.
+typedef enum tvi_load {
+    TVI_LOAD_BOOL,
+    TVI_LOAD_I8,
+    TVI_LOAD_U8,
+    TVI_LOAD_I16,
+    TVI_LOAD_U16,
+    TVI_LOAD_I32,
+    TVI_LOAD_I64_SATURATE,
+    TVI_LOAD_I64_WRAP,
+    TVI_LOAD_F64_AS_INT, ///< rounded and saturated
+    TVI_LOAD_F8,
+    TVI_LOAD_E8M0,
+    TVI_LOAD_F16,
+    TVI_LOAD_BF16,
+    TVI_LOAD_F32,
+    TVI_LOAD_F64,
+    TVI_LOAD_F64_TO_ODD, ///< so that rounding again, to a narrower type, is as good as rounding once
+    TVI_LOADS,
+} tvi_load;
+
+/// What it makes of the lane.
+typedef enum tvi_store {
+    TVI_STORE_CHECK, ///< nothing; the kernel returns whether all values are within the bounds
+    TVI_STORE_BOOL,
+    TVI_STORE_INT8,
+    TVI_STORE_INT16,
+    TVI_STORE_INT32,
+    TVI_STORE_INT64,
+    TVI_STORE_ZERO_EXTENDED, ///< the lane's bits, then 32 zeros
+    TVI_STORE_F8,
+    TVI_STORE_E8M0,
+    TVI_STORE_F16,
+    TVI_STORE_BF16,
+    TVI_STORE_F32,
+    TVI_STORE_F64,
+    TVI_STORES,
+} tvi_store;
+
+/// Kernels that keep the size of a number, and so do not go through 32-bit lanes.
+typedef enum tvi_map {
+    TVI_SWAP_16,
+    TVI_SWAP_32,
+    TVI_SWAP_64,
+    TVI_CHECK_I64,
+    TVI_CHECK_U64,
+    TVI_CHECK_F64,
+    TVI_CLAMP_I64,
+    TVI_CLAMP_U64,
+    TVI_CLAMP_F64,
+    TVI_I64_TO_F64,
+    TVI_U64_TO_F64,
+    TVI_F64_TO_INT64,
+    TVI_MAPS,
+} tvi_map;
+
+typedef struct tvi_convert_args {
+    const tvi_type *from, *to;
+    tv_rounding rounding;
+    bool saturate;
+    bool to_odd; ///< for integers to float64
+    bool nan_fits, infinity_fits;
+    // Inclusive bounds, to clamp to or to check against; a kernel uses the pair of its own type.
+    int32_t low_i32, high_i32;
+    float low_f32, high_f32;
+    int64_t low_i64;
+    uint64_t high_u64;
+    double low_f64, high_f64;
+} tvi_convert_args;
+
+/// Returns false if a check fails. With `stream`, `dst` and `count` are multiples of a cache line.
+typedef bool tvi_convert_kernel(uint8_t *dst, const uint8_t *src, int64_t count,
+                                const tvi_convert_args *args, bool stream);
+
+/// A rearrangement of bytes that repeats for each of a row of pixels. A step loads 16 bytes from
+/// each of `inputs` places, and builds `outputs` vectors that hold `pixels` pixels.
+typedef struct tvi_pattern {
+    int inputs, outputs;
+    int pixels;
+    int margin; ///< the pixels that must be left for a step's loads and stores to stay among them
+    int rows;   ///< of the destination: 1, or one for each output
+    int64_t dst_pitch, src_pitch; ///< from one pixel to the next
+    int64_t input_at[4];
+    int64_t source_of[32]; ///< for each byte of a pixel, row after row
+    uint8_t indices[4][4][16]; ///< by output and input
+} tvi_pattern;
+
+/// The source of the next tile, to be fetched bit by bit while this one is written.
+typedef struct tvi_lookahead {
+    const uint8_t *base;
+    const int64_t *at, *end; ///< the runs still to fetch
+    int64_t bytes;           ///< of each
+    int64_t done;            ///< of the first
+} tvi_lookahead;
+
+static inline void tvi_look_ahead(tvi_lookahead *ahead, int64_t bytes)
+{
+    for (; bytes > 0 && ahead->at != ahead->end; bytes -= TVI_CACHE_LINE) {
+        __builtin_prefetch(ahead->base + *ahead->at + ahead->done, 0, 2);
+        ahead->done += TVI_CACHE_LINE;
+        if (ahead->done >= ahead->bytes) {
+            ahead->done = 0;
+            ahead->at++;
+        }
+    }
+}
+
+/// Streaming stores pay only for whole cache lines. The start of a row's last line therefore waits
+/// here until a later tile continues the row.
+typedef struct tvi_carry {
+    uint8_t (*lines)[TVI_CACHE_LINE];
+    uint8_t **ends; ///< where each row's bytes end so far, or NULL
+} tvi_carry;
+
+typedef struct tvi_kernels {
+    const char *name;
+    int lanes; ///< of 16 bytes, in a vector
+
+    /// Copies `count` cells of `width` bytes. Each side has a table of offsets, or NULL if packed.
+    void (*move)(uint8_t *dst, const int64_t *dst_at, const uint8_t *src, const int64_t *src_at,
+                 int64_t count, int64_t width);
+
+    /// For cells of 1, 2, 4, 8 or 16 bytes. Source column j is contiguous, at `src_at[j]`.
+    /// Destination row i is contiguous, at `dst_at[i]`, or without that table at `i * pitch`. Takes
+    /// at least 16 / width rows, and `lanes` times as many columns.
+    void (*transpose)(uint8_t *dst, const int64_t *dst_at, int64_t pitch, const uint8_t *src,
+                      const int64_t *src_at, int64_t rows, int64_t columns, int64_t width);
+
+    /// NULL on a tier with no byte lookup, where the other kernels are faster.
+    void (*shuffle)(uint8_t *dst, int64_t row_pitch, const uint8_t *src, int64_t pixels,
+                    const tvi_pattern *pattern);
+
+    /// Streams packed rows of `bytes` to `dst_at`, and looks as many bytes ahead, times `ratio`.
+    /// A cache line before and after the source must be readable.
+    void (*stream_rows)(uint8_t *dst, const int64_t *dst_at, const uint8_t *src, int64_t rows,
+                        int64_t bytes, tvi_carry carry, tvi_lookahead *ahead, int64_t ratio);
+
+    /// Writes out what `rows` carries hold, and makes all streamed stores visible.
+    void (*finish_streaming)(tvi_carry carry, int64_t rows);
+
+    /// Streams whole cache lines.
+    void (*stream)(uint8_t *dst, const uint8_t *src, int64_t bytes);
+
+    tvi_convert_kernel *const (*convert)[TVI_STORES]; ///< by load and store; NULL if never needed
+    tvi_convert_kernel *const *map;
+    tvi_convert_kernel *zero_extend_64; ///< each 8 bytes, then 8 zeros
+} tvi_kernels;
+
+extern const tvi_kernels tvi_kernels_portable, tvi_kernels_avx2;

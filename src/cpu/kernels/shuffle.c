@@ -1,0 +1,108 @@
+// Applying a tvi_pattern by byte lookups: splitting and interleaving a few channels, reversing,
+// reordering channels, and skipping elements.
+#include "cpu/kernels/tier.h"
+
+#if SIMD_HAS_LOOKUP
+
+/// Which side's lanes are neighbours in memory, and so move as whole vectors.
+typedef enum form { DENSE_OUTPUT, DENSE_INPUT, NEITHER_DENSE } form;
+
+SIMD_INLINE vu8 load_apart(const uint8_t *from, int64_t distance)
+{
+    const uint8_t *lanes[SIMD_LANES];
+    TVI_UNROLL
+    for (int lane = 0; lane < SIMD_LANES; lane++)
+        lanes[lane] = from + lane * distance;
+    return simd_load_lanes(lanes);
+}
+
+SIMD_INLINE void store_apart(uint8_t *to, int64_t distance, vu8 v)
+{
+    uint8_t *lanes[SIMD_LANES];
+    TVI_UNROLL
+    for (int lane = 0; lane < SIMD_LANES; lane++)
+        lanes[lane] = to + lane * distance;
+    simd_store_lanes(lanes, v);
+}
+
+/// Does the first `count` pixels. Stores may spill into those after them.
+SIMD_INLINE void shuffle(uint8_t *dst, int64_t row_pitch, const uint8_t *src, int64_t count,
+                         const tvi_pattern *pattern, int inputs, int outputs, form dense)
+{
+    const int64_t pixels = pattern->pixels;
+    const int64_t dst_pitch = pattern->dst_pitch, src_pitch = pattern->src_pitch;
+    int64_t input_at[4];
+    vu8 indices[4][4];
+    TVI_UNROLL
+    for (int in = 0; in < inputs; in++) {
+        input_at[in] = pattern->input_at[in];
+        TVI_UNROLL
+        for (int out = 0; out < outputs; out++)
+            indices[out][in] = load_apart(pattern->indices[out][in], 0);
+    }
+
+    EACH_BLOCK (pixel, count, SIMD_LANES * pixels) {
+        const uint8_t *from = src + pixel * src_pitch;
+        uint8_t *to = dst + pixel * dst_pitch;
+        vu8 loaded[4];
+        TVI_UNROLL
+        for (int in = 0; in < inputs; in++)
+            loaded[in] = dense == DENSE_INPUT ? simd_load(from + input_at[in])
+                                              : load_apart(from + input_at[in], pixels * src_pitch);
+        TVI_UNROLL
+        for (int out = 0; out < outputs; out++) {
+            vu8 v = {0};
+            TVI_UNROLL
+            for (int in = 0; in < inputs; in++)
+                v |= simd_lookup(loaded[in], indices[out][in]);
+            if (dense == DENSE_OUTPUT)
+                simd_store(to + out * row_pitch, v);
+            else
+                store_apart(to + out * INT64_C(16), pixels * dst_pitch, v);
+        }
+    }
+}
+
+static void shuffle_vectors(uint8_t *dst, int64_t row_pitch, const uint8_t *src, int64_t count,
+                            const tvi_pattern *pattern)
+{
+    int64_t step_bytes = pattern->pixels * pattern->dst_pitch;
+    form dense = step_bytes == 16 ? DENSE_OUTPUT : step_bytes > 16 ? DENSE_INPUT : NEITHER_DENSE;
+
+#define KEY(form, inputs, outputs) (((int)(form) * 5 + (inputs)) * 5 + (outputs))
+#define CASE(form, inputs, outputs)                                                                \
+    case KEY(form, inputs, outputs):                                                               \
+        shuffle(dst, row_pitch, src, count, pattern, inputs, outputs, form);                       \
+        break;
+#define CASES(form, outputs)                                                                       \
+    CASE(form, 1, outputs) CASE(form, 2, outputs) CASE(form, 3, outputs) CASE(form, 4, outputs)
+    // clang-format off
+    switch (KEY(dense, pattern->inputs, pattern->outputs)) {
+    CASES(DENSE_OUTPUT, 1) CASES(DENSE_OUTPUT, 2) CASES(DENSE_OUTPUT, 3) CASES(DENSE_OUTPUT, 4)
+    CASES(NEITHER_DENSE, 1)
+    CASE(DENSE_INPUT, 2, 2) CASE(DENSE_INPUT, 3, 3) CASE(DENSE_INPUT, 4, 4)
+    default: __builtin_unreachable();
+    }
+    // clang-format on
+}
+
+void TIER(shuffle)(uint8_t *dst, int64_t row_pitch, const uint8_t *src, int64_t pixels,
+                   const tvi_pattern *pattern)
+{
+    int64_t done = pixels - (pattern->margin - pattern->pixels);
+    if (done >= (int64_t)SIMD_LANES * pattern->pixels)
+        shuffle_vectors(dst, row_pitch, src, done, pattern);
+    else
+        done = 0;
+
+    const int64_t dst_pitch = pattern->dst_pitch, src_pitch = pattern->src_pitch;
+    for (int64_t row = 0; done < pixels && row < pattern->rows; row++) {
+        const int64_t *source_of = pattern->source_of + row * dst_pitch;
+        for (int64_t pixel = done; pixel < pixels; pixel++)
+            for (int64_t byte = 0; byte < dst_pitch; byte++)
+                dst[row * row_pitch + pixel * dst_pitch + byte] =
+                    src[pixel * src_pitch + source_of[byte]];
+    }
+}
+
+#endif

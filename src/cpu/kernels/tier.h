@@ -1,0 +1,34 @@
+// What the kernel files of one tier share. TIER() keeps their names apart from other tiers'.
+#pragma once
+
+#include "base/arith.h"
+#include "cpu/kernels/kernels.h"
+#include "cpu/simd/simd.h"
+
+#define TIER(name) TIER_PASTE(name, TVI_TIER)
+#define TIER_PASTE(name, tier) TIER_PASTE_(name, tier)
+#define TIER_PASTE_(name, tier) tvi_##name##_##tier
+
+#define DECLARE_KERNEL(name) __typeof__(*(tvi_kernels){0}.name) TIER(name)
+DECLARE_KERNEL(move);
+DECLARE_KERNEL(transpose);
+DECLARE_KERNEL(shuffle);
+DECLARE_KERNEL(stream_rows);
+DECLARE_KERNEL(finish_streaming);
+DECLARE_KERNEL(stream);
+DECLARE_KERNEL(zero_extend_64);
+extern tvi_convert_kernel *const TIER(convert)[TVI_LOADS][TVI_STORES];
+extern tvi_convert_kernel *const TIER(map)[TVI_MAPS];
+
+/// Steps `at` through `count` in blocks. The last block moves back to end with the rest, which
+/// spares every kernel a tail.
+#define EACH_BLOCK(at, count, block)                                                               \
+    for (int64_t at = 0, at##_last = (count) - (block); at <= at##_last;                           \
+         at = at == at##_last ? at + 1 : tvi_min(at + (block), at##_last))
+
+/// Copies from `part` to twice as many bytes, as two moves that may overlap.
+SIMD_INLINE void copy_ends(uint8_t *dst, const uint8_t *src, int64_t bytes, int64_t part)
+{
+    memcpy(dst, src, (size_t)part);
+    memcpy(dst + bytes - part, src + bytes - part, (size_t)part);
+}

@@ -1,0 +1,67 @@
+// Transposing cells of 1 to 16 bytes in registers.
+//
+// A lane holds n = 16 / width cells. Each lane of n vectors is loaded from its own source column;
+// zipping vector i with vector i + n / 2, log2(n) times, then leaves a destination row in each.
+#include "cpu/kernels/tier.h"
+
+SIMD_INLINE void zip_round(vu8 v[16], int n, int width)
+{
+    vu8 zipped[16];
+    TVI_UNROLL
+    for (int i = 0; i < n; i++) {
+        vu8 a = v[i / 2], b = v[i / 2 + n / 2];
+        zipped[i] = i % 2 ? simd_zip_high(a, b, width) : simd_zip_low(a, b, width);
+    }
+    TVI_UNROLL
+    for (int i = 0; i < n; i++)
+        v[i] = zipped[i];
+}
+
+SIMD_INLINE void transpose_block(vu8 v[16], const uint8_t *src, const int64_t *src_at, int width)
+{
+    const int n = 16 / width;
+    TVI_UNROLL
+    for (int i = 0; i < n; i++) {
+        const uint8_t *from[SIMD_LANES];
+        TVI_UNROLL
+        for (int lane = 0; lane < SIMD_LANES; lane++)
+            from[lane] = src + src_at[lane * n + i];
+        v[i] = simd_load_lanes(from);
+    }
+    TVI_UNROLL
+    for (int round = 0; round < 4; round++)
+        if (1 << round < n)
+            zip_round(v, n, width);
+}
+
+SIMD_INLINE void transpose(uint8_t *dst, const int64_t *dst_at, int64_t pitch, const uint8_t *src,
+                           const int64_t *src_at, int64_t rows, int64_t columns, int width)
+{
+    const int n = 16 / width;
+    EACH_BLOCK (row, rows, n) {
+        uint8_t *to[16];
+        TVI_UNROLL
+        for (int i = 0; i < n; i++)
+            to[i] = dst + (dst_at ? dst_at[row + i] : (row + i) * pitch);
+
+        EACH_BLOCK (column, columns, SIMD_BYTES / width) {
+            vu8 v[16];
+            transpose_block(v, src + row * width, src_at + column, width);
+            TVI_UNROLL
+            for (int i = 0; i < n; i++)
+                simd_store(to[i] + column * width, v[i]);
+        }
+    }
+}
+
+void TIER(transpose)(uint8_t *dst, const int64_t *dst_at, int64_t pitch, const uint8_t *src,
+                     const int64_t *src_at, int64_t rows, int64_t columns, int64_t width)
+{
+    switch (width) {
+    case 1: transpose(dst, dst_at, pitch, src, src_at, rows, columns, 1); break;
+    case 2: transpose(dst, dst_at, pitch, src, src_at, rows, columns, 2); break;
+    case 4: transpose(dst, dst_at, pitch, src, src_at, rows, columns, 4); break;
+    case 8: transpose(dst, dst_at, pitch, src, src_at, rows, columns, 8); break;
+    default: transpose(dst, dst_at, pitch, src, src_at, rows, columns, 16); break;
+    }
+}

@@ -1,0 +1,67 @@
+// A schedule: how the CPU walks a plan's loop nest, tile by tile.
+//
+// A *cell* is a run of elements that is contiguous on both sides, often just one element. A *tile*
+// is rows by columns of cells. Where the layouts allow, each row is contiguous in the destination
+// and each column in the source; either may span several short axes. A tile is written a *panel*
+// of rows at a time. Strides and offsets here count bytes.
+#pragma once
+
+#include "base/text.h"
+#include "cpu/pipeline.h"
+
+enum {
+    TVI_MAX_RUN = 4096, ///< rows or columns in a tile that needs tables of offsets
+    TVI_MAX_RUN_AXES = 16,
+    TVI_STAGE_BYTES = 640 * 1024,
+    TVI_PANEL_BYTES = 64 * 1024,
+};
+
+typedef enum tvi_mover {
+    TVI_LINE,      ///< one row, contiguous on both sides
+    TVI_FILL,      ///< one row that repeats one cell
+    TVI_SHUFFLE,   ///< by a tvi_pattern
+    TVI_TRANSPOSE, ///< in registers
+    TVI_GATHER,    ///< cell by cell
+} tvi_mover;
+
+/// The rows or the columns of a tile.
+typedef struct tvi_run {
+    int rank;
+    tvi_axis axes[TVI_MAX_RUN_AXES]; ///< innermost first; the last may be a block of a longer axis
+    int64_t count;
+    int loop;           ///< the one that steps through that axis's blocks, or -1
+    int64_t last_count; ///< in that loop's last tile
+} tvi_run;
+
+typedef struct tvi_schedule {
+    tvi_mover mover;
+    int64_t dst_offset, src_offset;
+    int64_t cell;                 ///< elements
+    int64_t dst_width, src_width; ///< of a cell
+    int64_t width;                ///< of a cell while it is moved
+    tvi_run rows, columns;
+    int64_t panel_rows;
+    int loop_count;
+    tvi_axis loops[TV_MAX_RANK]; ///< over tiles, innermost first
+    int64_t tiles;
+    int64_t bytes; ///< read and written, in all
+
+    bool dense_rows;    ///< each row is contiguous in the destination
+    bool dense_tile;    ///< and follows the one before
+    bool dense_source;  ///< each column follows the one before in the source
+    bool staged;        ///< the tile's source is first copied to scratch
+    bool convert_first; ///< and converted then, because that makes it narrower
+    bool buffered;      ///< panels are built in scratch, not in the destination
+    bool prefetch;
+    bool stream;
+    tvi_pattern pattern;
+} tvi_schedule;
+
+/// `cache` is the size of the last-level cache: larger copies stream.
+void tvi_schedule_init(tvi_schedule *schedule, const tvi_nest *nest, const tvi_pipeline *pipeline,
+                       int64_t cache);
+
+/// Fills `table` with the offset of each row or column, on one side.
+void tvi_run_offsets(const tvi_run *run, bool dst, int64_t *table);
+
+void tvi_schedule_describe(const tvi_schedule *schedule, tvi_text *text);

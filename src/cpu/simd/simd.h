@@ -1,0 +1,78 @@
+// Vectors for the tier that is being compiled, and the operations that need no instruction set.
+//
+// A vector is SIMD_LANES lanes of 16 bytes. Each tier's header adds the same primitives; portable.h
+// says what they do.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+#ifdef TVI_TIER_AVX2
+#define SIMD_LANES 2
+#else
+#define SIMD_LANES 1
+#endif
+
+#define SIMD_BYTES (SIMD_LANES * INT64_C(16))
+#define SIMD_WORDS (SIMD_BYTES / 4)
+
+#define SIMD_INLINE static inline __attribute__((always_inline, unused))
+
+// gcc keeps an array of vectors in registers only if its loops are unrolled early.
+#ifdef __clang__
+#define TVI_UNROLL _Pragma("unroll")
+#else
+#define TVI_UNROLL _Pragma("GCC unroll 16")
+#endif
+
+typedef uint8_t vu8 __attribute__((vector_size(SIMD_BYTES)));
+typedef uint16_t vu16 __attribute__((vector_size(SIMD_BYTES)));
+typedef int32_t vi32 __attribute__((vector_size(SIMD_BYTES)));
+typedef uint32_t vu32 __attribute__((vector_size(SIMD_BYTES)));
+typedef int64_t vi64 __attribute__((vector_size(SIMD_BYTES)));
+typedef uint64_t vu64 __attribute__((vector_size(SIMD_BYTES)));
+typedef float vf32 __attribute__((vector_size(SIMD_BYTES)));
+typedef double vf64 __attribute__((vector_size(SIMD_BYTES)));
+
+SIMD_INLINE vu8 simd_load(const void *from)
+{
+    vu8 v;
+    memcpy(&v, from, sizeof v);
+    return v;
+}
+
+SIMD_INLINE void simd_store(void *to, vu8 v)
+{
+    memcpy(to, &v, sizeof v);
+}
+
+/// `yes` where the bits of `mask` are set, and `no` elsewhere.
+#define SIMD_SELECT(mask, yes, no)                                                                 \
+    ((__typeof__(no))(((vu64)(mask) & (vu64)(yes)) | (~(vu64)(mask) & (vu64)(no))))
+
+// Subtracting zero, unlike adding it, leaves every float as it is.
+#define SIMD_SPLAT(type, x) ((x) - (type){0})
+
+#ifdef TVI_TIER_AVX2
+#include "cpu/simd/avx2.h"
+#else
+#include "cpu/simd/portable.h"
+#endif
+
+/// Stores past the cache if `stream` is set; `to` is then aligned.
+SIMD_INLINE void simd_put(void *to, vu8 v, bool stream)
+{
+    if (stream)
+        simd_stream(to, v);
+    else
+        simd_store(to, v);
+}
+
+SIMD_INLINE bool simd_any(vu64 mask)
+{
+    uint64_t any = 0;
+    for (int i = 0; i < SIMD_BYTES / 8; i++)
+        any |= mask[i];
+    return any != 0;
+}

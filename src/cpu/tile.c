@@ -1,0 +1,303 @@
+// The way of a tile: from the source, perhaps through a stage, into panels; and from each panel,
+// perhaps through a conversion, to the destination.
+#include "cpu/tile.h"
+
+#include "cpu/tuning.h"
+
+#include <string.h>
+
+/// A place in the loops over tiles.
+typedef struct cursor {
+    int64_t dst, src;
+    int64_t index[TV_MAX_RANK];
+} cursor;
+
+typedef struct tile {
+    uint8_t *dst;
+    const uint8_t *src;
+    int64_t rows, columns;
+} tile;
+
+static void seek(cursor *at, const tvi_schedule *s, int64_t tile_number)
+{
+    at->dst = s->dst_offset;
+    at->src = s->src_offset;
+    for (int i = 0; i < s->loop_count; i++) {
+        at->index[i] = tile_number % s->loops[i].size;
+        tile_number /= s->loops[i].size;
+        at->dst += at->index[i] * s->loops[i].dst;
+        at->src += at->index[i] * s->loops[i].src;
+    }
+}
+
+static void advance(cursor *at, const tvi_schedule *s)
+{
+    for (int i = 0; i < s->loop_count; i++) {
+        const tvi_axis *loop = &s->loops[i];
+        if (++at->index[i] < loop->size) {
+            at->dst += loop->dst;
+            at->src += loop->src;
+            return;
+        }
+        at->index[i] = 0;
+        at->dst -= (loop->size - 1) * loop->dst;
+        at->src -= (loop->size - 1) * loop->src;
+    }
+}
+
+static int64_t count_at(const tvi_run *run, const cursor *at, const tvi_schedule *s)
+{
+    bool last = run->loop >= 0 && at->index[run->loop] == s->loops[run->loop].size - 1;
+    return last ? run->last_count : run->count;
+}
+
+static tile tile_at(const tvi_worker *w, const cursor *at)
+{
+    const tvi_schedule *s = w->schedule;
+    return (tile){w->dst + at->dst, w->src + at->src, count_at(&s->rows, at, s),
+                  count_at(&s->columns, at, s)};
+}
+
+static bool convert(tvi_worker *w, uint8_t *dst, const uint8_t *src, int64_t cells, bool stream)
+{
+    return tvi_pipeline_run(w->pipeline, dst, src, cells * w->schedule->cell, stream, &w->misfit);
+}
+
+static bool fill(tvi_worker *w, const tile *t)
+{
+    // 64 cells are a whole number of lines, and one more lets the pattern start at any phase.
+    enum { LINE = TVI_CACHE_LINE, MOST = LINE * LINE };
+    alignas(LINE) uint8_t pattern[MOST + LINE];
+    const int64_t width = w->schedule->dst_width, bytes = t->columns * width;
+    const int64_t period = MOST / (LINE * width) * LINE * width;
+    if (!convert(w, pattern, t->src, 1, false))
+        return false;
+    tvi_repeat(pattern, width, tvi_min(bytes, period + LINE));
+
+    int64_t at = tvi_min((int64_t)(-(uintptr_t)t->dst % LINE), bytes);
+    const uint8_t *phase = pattern + at % width;
+    memcpy(t->dst, pattern, (size_t)at);
+    for (; w->schedule->stream && at + period <= bytes; at += period)
+        w->pipeline->kernels->stream(t->dst + at, phase, period);
+    for (; at < bytes; at += period)
+        memcpy(t->dst + at, phase, (size_t)tvi_min(period, bytes - at));
+    return true;
+}
+
+static tvi_carry carry_from(tvi_scratch *scratch, int64_t row)
+{
+    return (tvi_carry){scratch->carried_lines + row, scratch->carried_ends + row};
+}
+
+/// Sends the packed panel of `rows` rows, from `first` on, to the destination.
+static bool emit(tvi_worker *w, const tile *t, int64_t first, int64_t rows)
+{
+    const tvi_schedule *s = w->schedule;
+    const tvi_kernels *kernels = w->pipeline->kernels;
+    tvi_scratch *scratch = w->scratch;
+    const uint8_t *panel = scratch->moved.bytes;
+    uint8_t *dst = t->dst;
+    int64_t columns = t->columns;
+    if (s->dense_tile) {
+        dst += first * columns * s->dst_width;
+        columns *= rows;
+        first = 0;
+        rows = 1;
+    }
+    const int64_t *row_at = scratch->row_dst + first, row_bytes = columns * s->dst_width;
+
+    if (w->pipeline->count > 0 && !s->convert_first) {
+        if (s->dense_rows && (s->stream ? row_bytes >= TUNE(DIRECTB, 1<<30) : row_bytes >= TVI_LONG_CONVERTED_LINE)) {
+            for (int64_t row = 0; row < rows; row++)
+                if (!convert(w, dst + row_at[row], panel + row * columns * s->width, columns, s->stream))
+                    return false;
+            return true;
+        }
+        if (!convert(w, scratch->converted.bytes, panel, rows * columns, false))
+            return false;
+        panel = scratch->converted.bytes;
+    }
+
+    if (s->stream)
+        kernels->stream_rows(dst, row_at, panel, rows, row_bytes, carry_from(scratch, first),
+                             &w->ahead, tvi_ceil_div(s->src_width, s->dst_width));
+    else if (s->dense_rows)
+        kernels->move(dst, row_at, panel, NULL, rows, row_bytes);
+    else
+        for (int64_t row = 0; row < rows; row++)
+            kernels->move(dst + row_at[row], scratch->column_dst, panel + row * row_bytes, NULL,
+                          columns, s->dst_width);
+    return true;
+}
+
+static bool shuffle(tvi_worker *w, const tile *t)
+{
+    const tvi_schedule *s = w->schedule;
+    const tvi_pattern *pattern = &s->pattern;
+    int64_t pixels = t->rows * t->columns * s->width / (pattern->rows * pattern->dst_pitch);
+    if (!s->buffered) {
+        int64_t pitch = pattern->rows > 1 ? s->rows.axes[0].dst : 0;
+        w->pipeline->kernels->shuffle(t->dst, pitch, t->src, pixels, pattern);
+        return true;
+    }
+    w->pipeline->kernels->shuffle(w->scratch->moved.bytes, t->columns * s->width, t->src, pixels,
+                                  pattern);
+    return emit(w, t, 0, t->rows);
+}
+
+static void prefetch_unless_streaming(tvi_worker *w, int64_t cells)
+{
+    if (!w->schedule->stream)
+        tvi_look_ahead(&w->ahead, cells * w->schedule->src_width);
+}
+
+static bool gather(tvi_worker *w, const tile *t)
+{
+    const tvi_schedule *s = w->schedule;
+    tvi_scratch *scratch = w->scratch;
+    const int64_t *column_dst = s->buffered || s->dense_rows ? NULL : scratch->column_dst;
+    for (int64_t first = 0; first < t->rows; first += s->panel_rows) {
+        int64_t rows = tvi_min(s->panel_rows, t->rows - first);
+        for (int64_t row = 0; row < rows; row++) {
+            uint8_t *to = s->buffered ? scratch->moved.bytes + row * t->columns * s->width
+                                      : t->dst + scratch->row_dst[first + row];
+            w->pipeline->kernels->move(to, column_dst, t->src + scratch->row_src[first + row],
+                                       scratch->column_src, t->columns, s->width);
+        }
+        prefetch_unless_streaming(w, rows * t->columns);
+        if (s->buffered && !emit(w, t, first, rows))
+            return false;
+    }
+    return true;
+}
+
+static bool stage(tvi_worker *w, const tile *t)
+{
+    const tvi_schedule *s = w->schedule;
+    tvi_scratch *scratch = w->scratch;
+    if (!s->convert_first) {
+        if (s->dense_source && !s->staged)
+            memcpy(scratch->stage, t->src, (size_t)(t->rows * t->columns * s->width));
+        else
+            w->pipeline->kernels->move(scratch->stage, scratch->column_stage, t->src,
+                                       scratch->column_src, t->columns, t->rows * s->width);
+        return true;
+    }
+    for (int64_t i = 0; i < t->columns; i++)
+        if (!convert(w, scratch->stage + scratch->column_stage[i], t->src + scratch->column_src[i],
+                     t->rows, false))
+            return false;
+    return true;
+}
+
+// A tile smaller than the kernel's block is rounded up. It then comes from the stage and goes to a
+// panel, where the excess does no harm.
+static bool transpose(tvi_worker *w, const tile *t)
+{
+    const tvi_schedule *s = w->schedule;
+    const tvi_kernels *kernels = w->pipeline->kernels;
+    tvi_scratch *scratch = w->scratch;
+    const int64_t block_rows = 16 / s->width, block_columns = block_rows * kernels->lanes;
+
+    const uint8_t *src = t->src;
+    const int64_t *column_at = scratch->column_src;
+    if (s->staged || t->rows < block_rows) {
+        if (!stage(w, t))
+            return false;
+        src = scratch->stage;
+        if (s->staged || !s->dense_source)
+            column_at = scratch->column_stage;
+    }
+    int64_t padded[64];
+    if (t->columns < block_columns) {
+        for (int64_t i = 0; i < block_columns; i++)
+            padded[i] = column_at[tvi_min(i, t->columns - 1)];
+        column_at = padded;
+    }
+
+    const bool buffered = s->buffered || t->rows < block_rows || t->columns < block_columns;
+    const int64_t most = buffered || s->prefetch ? s->panel_rows : t->rows;
+    for (int64_t first = 0, rows; first < t->rows; first += rows) {
+        rows = t->rows - first < most + block_rows ? t->rows - first : most;
+        kernels->transpose(buffered ? scratch->moved.bytes : t->dst,
+                           buffered ? NULL : scratch->row_dst + first, t->columns * s->width,
+                           src + first * s->width, column_at, tvi_max(rows, block_rows),
+                           tvi_max(t->columns, block_columns), s->width);
+        prefetch_unless_streaming(w, rows * t->columns);
+        if (buffered && !emit(w, t, first, rows))
+            return false;
+    }
+    return true;
+}
+
+static bool copy_tile(tvi_worker *w, const tile *t)
+{
+    switch (w->schedule->mover) {
+    case TVI_LINE: return convert(w, t->dst, t->src, t->columns, w->schedule->stream);
+    case TVI_FILL: return fill(w, t);
+    case TVI_SHUFFLE: return shuffle(w, t);
+    case TVI_TRANSPOSE: return transpose(w, t);
+    default: return gather(w, t);
+    }
+}
+
+bool tvi_worker_run(tvi_worker *w, int64_t first, int64_t end)
+{
+    const tvi_schedule *s = w->schedule;
+    cursor at;
+    seek(&at, s, first);
+    tile next = tile_at(w, &at);
+    for (int64_t number = first; number < end; number++) {
+        tile current = next;
+        advance(&at, s);
+        next = tile_at(w, &at);
+        if (s->prefetch) {
+            const int64_t *columns = w->scratch->column_src;
+            int64_t bytes = next.rows * s->src_width;
+            w->ahead = s->dense_source
+                           ? (tvi_lookahead){next.src, columns, columns + 1, bytes * next.columns, 0}
+                           : (tvi_lookahead){next.src, columns, columns + next.columns, bytes, 0};
+        }
+        if (!copy_tile(w, &current))
+            return false;
+    }
+    return true;
+}
+
+static int64_t carried_rows(const tvi_schedule *s)
+{
+    return !tvi_needs_scratch(s) ? 0 : s->dense_tile ? 1 : s->rows.count;
+}
+
+void tvi_worker_begin(tvi_worker *w)
+{
+    const tvi_schedule *s = w->schedule;
+    tvi_scratch *scratch = w->scratch;
+    w->ahead = (tvi_lookahead){0};
+    if (!scratch)
+        return;
+
+    scratch->row_dst[0] = 0;
+    if (s->mover != TVI_SHUFFLE || !s->dense_tile)
+        tvi_run_offsets(&s->rows, true, scratch->row_dst);
+    if (s->mover != TVI_SHUFFLE)
+        tvi_run_offsets(&s->columns, false, scratch->column_src);
+    if (s->mover == TVI_GATHER)
+        tvi_run_offsets(&s->rows, false, scratch->row_src);
+    if (!s->dense_rows)
+        tvi_run_offsets(&s->columns, true, scratch->column_dst);
+    if (s->mover == TVI_TRANSPOSE) {
+        // An odd number of lines between columns spreads them over all cache sets.
+        int64_t pitch = (tvi_ceil_div(s->rows.count * s->width, TVI_CACHE_LINE) | 1) * TVI_CACHE_LINE;
+        for (int64_t i = 0; i < s->columns.count; i++)
+            scratch->column_stage[i] = i * pitch;
+    }
+}
+
+void tvi_worker_end(tvi_worker *w)
+{
+    // This leaves every carry empty, as the next user of the scratch expects.
+    if (w->schedule->stream)
+        w->pipeline->kernels->finish_streaming(w->scratch ? carry_from(w->scratch, 0) : (tvi_carry){0},
+                                               carried_rows(w->schedule));
+}

@@ -1,0 +1,40 @@
+// From two layouts and a chain of steps to a plan, and back to layouts.
+#include "plan/plan.h"
+
+void tvi_plan_init(tvi_plan *plan, const tvi_layout *dst, const tvi_layout *src,
+                   const tvi_chain *chain)
+{
+    tvi_nest_init(&plan->nest, dst, src);
+    plan->dst_type = dst->dtype;
+    plan->src_type = src->dtype;
+    plan->dst_swapped = dst->swapped;
+    plan->src_swapped = src->swapped;
+    plan->step_count = 0;
+    for (; chain; chain = chain->next)
+        if (chain->step.from != chain->step.to)
+            plan->steps[plan->step_count++] = chain->step;
+}
+
+static void take_side(const tvi_plan *plan, bool dst, tvi_layout *layout)
+{
+    const tvi_nest *nest = &plan->nest;
+    layout->dtype = dst ? plan->dst_type : plan->src_type;
+    layout->swapped = dst ? plan->dst_swapped : plan->src_swapped;
+    layout->offset = dst ? nest->dst_offset : nest->src_offset;
+    layout->shape.rank = nest->rank;
+    for (int i = 0; i < nest->rank; i++) {
+        const tvi_axis *axis = &nest->axes[nest->rank - 1 - i];
+        layout->shape.v[i] = axis->size;
+        layout->strides[i] = dst ? axis->dst : axis->src;
+    }
+}
+
+void tvi_plan_dst(const tvi_plan *plan, tvi_layout *layout)
+{
+    take_side(plan, true, layout);
+}
+
+void tvi_plan_src(const tvi_plan *plan, tvi_layout *layout)
+{
+    take_side(plan, false, layout);
+}

@@ -1,0 +1,173 @@
+// Moves pieces between leaves. Memory goes to the CPU engine. Any other storage is reached a block
+// at a time: by a loan, straight to or from the other side's memory, or through a staging buffer.
+#include "view/copier.h"
+
+#include "base/error.h"
+#include "view/blocks.h"
+#include "view/memory.h"
+
+static tv_status copy_piece(tvi_transfer *piece, tvi_copier *copier);
+
+static uint8_t *source_buffer(const tvi_transfer *piece, const tvi_copier *copier)
+{
+    uint8_t *buffer = piece->src.storage->buffer;
+    return buffer == copier->replaced ? (uint8_t *)copier->replacement : buffer;
+}
+
+static tv_status copy_in_memory(const tvi_transfer *piece, tvi_copier *copier)
+{
+    tvi_layout to, from;
+    tvi_side_lower(&piece->dst, &piece->shape, &to);
+    tvi_side_lower(&piece->src, &piece->shape, &from);
+    return tvi_cpu_copy(piece->dst.storage->buffer, &to, source_buffer(piece, copier), &from,
+                        piece->chain, &copier->control);
+}
+
+static tv_status copy_halves(tvi_transfer *piece, tvi_cut cut, tvi_copier *copier)
+{
+    tvi_transfer first;
+    tvi_transfer_cut(piece, cut.axis, cut.size, &first);
+    TV_TRY(copy_piece(&first, copier));
+    return copy_piece(piece, copier);
+}
+
+/// Points a side at `block`, a storage of memory that holds just the request.
+static void enter_block(tvi_side *side, const tv_extents *shape, const tvi_request *request,
+                        const tvi_storage *block)
+{
+    for (int i = 0; i < request->steps.rank; i++)
+        side->origin[i] = (side->origin[i] - request->region.origin.v[i]) / request->steps.v[i];
+    for (int i = 0; i < shape->rank; i++)
+        if (side->axis[i] >= 0)
+            side->step[i] /= request->steps.v[side->axis[i]];
+    side->storage = block;
+}
+
+/// If the memory on the other side has exactly the bytes of the block, returns their address.
+static uint8_t *memory_like_block(const tvi_transfer *piece, bool write, const tvi_request *request,
+                                  const tvi_copier *copier)
+{
+    if (!tvi_is_memory(piece->src.storage))
+        return NULL;
+    tvi_layout to, from;
+    tvi_plan plan;
+    tvi_side_lower(&piece->dst, &piece->shape, &to);
+    tvi_side_lower(&piece->src, &piece->shape, &from);
+    tvi_plan_init(&plan, &to, &from, piece->chain);
+    const tvi_axis *line = plan.nest.axes;
+    int64_t bits = tvi_types[to.dtype].bits;
+    if (tvi_plan_converts(&plan) || plan.nest.rank != 1 || line->dst != bits || line->src != bits ||
+        line->size * bits != 8 * request->bytes)
+        return NULL;
+    uint8_t *address = write ? source_buffer(piece, copier) + plan.nest.src_offset / 8
+                             : piece->dst.storage->buffer + plan.nest.dst_offset / 8;
+    return (uintptr_t)address % (uintptr_t)(bits / 8) == 0 ? address : NULL;
+}
+
+static uint8_t *staging_buffer(tvi_copier *copier, bool write, int64_t size)
+{
+    if (copier->staging[write].size < size) {
+        tvi_buffer_free(copier->staging[write].bytes);
+        copier->staging[write].bytes = tvi_buffer_new((size_t)size, TVI_CACHE_LINE, false);
+        copier->staging[write].size = copier->staging[write].bytes ? size : 0;
+    }
+    return copier->staging[write].bytes;
+}
+
+/// Copies a piece whose destination (with `write`) or source is not memory.
+static tv_status copy_by_blocks(tvi_transfer *piece, bool write, tvi_copier *copier)
+{
+    tvi_side *side = write ? &piece->dst : &piece->src;
+    const tvi_foreign *foreign = tvi_as_foreign(side->storage);
+    tvi_request request;
+    tvi_request_for(&request, side, &piece->shape,
+                    write ? foreign->ops.write_steps != NULL : foreign->ops.read_steps != NULL);
+    tvi_cut cut = tvi_cut_at_gaps(side, &piece->shape, &request, write);
+    if (cut.axis < 0)
+        cut = tvi_cut_to_size(piece, side, &request, copier->budget / 2);
+    if (cut.axis >= 0)
+        return copy_halves(piece, cut, copier);
+
+    tvi_storage block;
+    tvi_memory_borrow(&block, NULL);
+    tvi_layout_packed(&block.layout, side->storage->layout.dtype, &request.region.size);
+    block.layout.swapped = side->storage->layout.swapped;
+    enter_block(side, &piece->shape, &request, &block);
+    uint8_t *direct = memory_like_block(piece, write, &request, copier);
+    if (direct)
+        return tvi_foreign_move(foreign, write, &request, direct, copier);
+
+    if (!(block.buffer = staging_buffer(copier, write, request.bytes)))
+        return tvi_failed();
+    if (write)
+        TV_TRY(copy_piece(piece, copier));
+    TV_TRY(tvi_foreign_move(foreign, write, &request, block.buffer, copier));
+    return write ? TV_OK : copy_in_memory(piece, copier);
+}
+
+typedef struct borrower {
+    tvi_transfer *piece;
+    tvi_request request;
+    tvi_copier *copier;
+} borrower;
+
+static tv_status use_loan(const tvi_storage *loan, void *argument)
+{
+    borrower *b = argument;
+    enter_block(&b->piece->src, &b->piece->shape, &b->request, loan);
+    return copy_in_memory(b->piece, b->copier);
+}
+
+static tv_status copy_by_loans(tvi_transfer *piece, tvi_copier *copier)
+{
+    tvi_cut cut = tvi_cut_at_pieces(&piece->src, &piece->shape);
+    if (cut.axis >= 0)
+        return copy_halves(piece, cut, copier);
+    borrower b = {.piece = piece, .copier = copier};
+    bool lent;
+    tvi_request_for(&b.request, &piece->src, &piece->shape, false);
+    TV_TRY(tvi_foreign_borrow(tvi_as_foreign(piece->src.storage), &b.request.region, &lent, use_loan,
+                              &b, copier));
+    return lent ? TV_OK : copy_by_blocks(piece, false, copier);
+}
+
+static tv_status copy_piece(tvi_transfer *piece, tvi_copier *copier)
+{
+    if (!tvi_is_memory(piece->dst.storage))
+        return copy_by_blocks(piece, true, copier);
+    if (tvi_is_memory(piece->src.storage))
+        return copy_in_memory(piece, copier);
+    if (tvi_as_foreign(piece->src.storage)->ops.lend)
+        return copy_by_loans(piece, copier);
+    return copy_by_blocks(piece, false, copier);
+}
+
+static tv_status visit(tvi_transfer *piece, tvi_visitor *self)
+{
+    return copy_piece(piece, (tvi_copier *)self);
+}
+
+void tvi_copier_init(tvi_copier *copier, const tv_copy_options *options)
+{
+    *copier = (tvi_copier){.visitor = {visit}, .budget = TVI_DEFAULT_BUDGET};
+    if (!options)
+        return;
+    copier->control.cancelled = options->cancelled;
+    copier->control.context = options->cancelled_context;
+    if (options->budget > 0)
+        copier->budget = options->budget < INT64_MAX ? (int64_t)options->budget : INT64_MAX;
+}
+
+void tvi_copier_end(tvi_copier *copier)
+{
+    tvi_buffer_free(copier->staging[0].bytes);
+    tvi_buffer_free(copier->staging[1].bytes);
+}
+
+tv_status tvi_copier_run(tvi_copier *copier, const tv_view *dst, const tv_view *src, const tvi_step *step)
+{
+    tvi_transfer transfer;
+    tvi_chain chain = {*step, NULL};
+    TV_TRY(tvi_transfer_init(&transfer, dst, src, &chain));
+    return tv_count(dst) > 0 ? tvi_walk(&transfer, &copier->visitor) : TV_OK;
+}

@@ -1,0 +1,29 @@
+// A view in one line of text.
+#include "base/text.h"
+#include "view/axes.h"
+
+#include <tenview/memory.h>
+
+size_t tv_describe(const tv_view *view, char *text, size_t size)
+{
+    static const char *const ACCESS[] = {"no access", "read-only", "write-only", "read-write"};
+    tvi_text out = tvi_text_start(text, size);
+    if (!view) {
+        tvi_text_add(&out, "no view");
+        return out.length;
+    }
+    const tvi_storage *storage = view->storage;
+    tvi_text_add(&out, "%s%s ", storage->layout.swapped ? "big-endian " : "",
+                 tv_dtype_name(tv_type(view)));
+    tvi_text_add_shape(&out, view);
+    tvi_text_add(&out, " ");
+    storage->class->describe(storage, &out);
+
+    tv_extents strides;
+    if (tvi_is_memory(storage) && tv_strides(view, &strides) == TV_OK) {
+        tvi_text_add(&out, ", strides ");
+        tvi_text_add_extents(&out, &strides);
+    }
+    tvi_text_add(&out, ", %s", ACCESS[tv_capabilities(view) & TV_CAN_READ_WRITE]);
+    return out.length;
+}

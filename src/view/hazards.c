@@ -1,0 +1,138 @@
+// Lists the footprints of the destination's pieces, and holds them against each other and against
+// those of the source.
+#include "view/hazards.h"
+
+#include "base/error.h"
+#include "plan/overlap.h"
+#include "view/foreign.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/// The elements that a piece touches in one leaf.
+typedef struct footprint {
+    uint64_t space[2]; ///< zeros for host memory; otherwise which storage
+    const tvi_storage *storage;
+    int64_t base;       ///< the address of the layout's buffer
+    int64_t begin, end; ///< addresses
+    int64_t reach;      ///< the highest end up to here in the sorted list, within the space
+    tvi_layout layout;
+} footprint;
+
+typedef struct survey {
+    tvi_visitor visitor;
+    tvi_hazards *hazards;
+    footprint *list;
+    size_t count, capacity;
+} survey;
+
+static void take_footprint(footprint *f, const tvi_transfer *piece)
+{
+    f->storage = piece->src.storage;
+    f->base = (int64_t)(uintptr_t)f->storage->buffer;
+    f->space[0] = f->space[1] = 0;
+    tvi_side_lower(&piece->src, &piece->shape, &f->layout);
+    tvi_span span = tvi_layout_span(&f->layout);
+    if (!tvi_is_memory(f->storage)) {
+        memcpy(f->space, tvi_as_foreign(f->storage)->identity, sizeof f->space);
+        // Storages of one identity may place their elements anywhere in it.
+        if (f->space[0] || f->space[1])
+            span = (tvi_span){0, INT64_MAX};
+        else
+            f->space[0] = f->space[1] = (uintptr_t)f->storage;
+    }
+    f->begin = f->base + span.begin;
+    f->end = f->base + span.end;
+}
+
+static bool collide(const footprint *a, const footprint *b)
+{
+    if (!tvi_is_memory(a->storage) && a->storage != b->storage)
+        return true;
+    return tvi_may_overlap(&a->layout, &b->layout, b->base - a->base);
+}
+
+static int compare_places(const footprint *a, const footprint *b, int64_t address)
+{
+    int by_space = memcmp(a->space, b->space, sizeof a->space);
+    return by_space != 0 ? by_space : (a->begin > address) - (a->begin < address);
+}
+
+static int compare_footprints(const void *a, const void *b)
+{
+    return compare_places(a, b, ((const footprint *)b)->begin);
+}
+
+/// The first of `count` sorted footprints that collides with `f`, or NULL.
+static const footprint *find_collision(const footprint *list, size_t count, const footprint *f)
+{
+    size_t low = 0, high = count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (compare_places(&list[middle], f, f->end) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    for (; low > 0; low--) {
+        const footprint *other = &list[low - 1];
+        if (memcmp(other->space, f->space, sizeof f->space) != 0 || other->reach <= f->begin)
+            break;
+        if (collide(other, f))
+            return other;
+    }
+    return NULL;
+}
+
+static tv_status add_destination(tvi_transfer *piece, tvi_visitor *visitor)
+{
+    survey *s = (survey *)visitor;
+    footprint *list = tvi_grow_array(s->list, &s->capacity, s->count + 1, sizeof *list);
+    if (!list)
+        return tvi_failed();
+    s->list = list;
+    footprint *f = &list[s->count++];
+    take_footprint(f, piece);
+    s->hazards->lasting_damage |= !tvi_is_memory(f->storage) && !tvi_as_foreign(f->storage)->disposable;
+
+    tvi_plan plan;
+    tvi_plan_init(&plan, &f->layout, &f->layout, NULL);
+    return tvi_check_destination(&plan);
+}
+
+static tv_status check_source(tvi_transfer *piece, tvi_visitor *visitor)
+{
+    survey *s = (survey *)visitor;
+    footprint f;
+    take_footprint(&f, piece);
+    s->hazards->overlap = s->hazards->overlap || find_collision(s->list, s->count, &f);
+    for (const tvi_chain *link = piece->chain; link; link = link->next)
+        s->hazards->can_fail |= tvi_step_can_fail(&link->step);
+    return TV_OK;
+}
+
+static tv_status run_survey(survey *s, const tv_view *dst, const tv_view *src)
+{
+    s->visitor.visit = add_destination;
+    TV_TRY(tvi_walk_view(dst, &s->visitor));
+    if (s->count > 1)
+        qsort(s->list, s->count, sizeof *s->list, compare_footprints);
+    for (size_t i = 0; i < s->count; i++) {
+        footprint *f = &s->list[i];
+        if (find_collision(s->list, i, f))
+            return TVI_FAIL(TV_ERR_ARGUMENT, "the destination overlaps itself: two of its parts share elements");
+        bool same_space = i > 0 && memcmp(f[-1].space, f->space, sizeof f->space) == 0;
+        f->reach = same_space ? tvi_max(f[-1].reach, f->end) : f->end;
+    }
+    s->visitor.visit = check_source;
+    return tvi_walk_view(src, &s->visitor);
+}
+
+tv_status tvi_find_hazards(const tv_view *dst, const tv_view *src, tvi_hazards *hazards)
+{
+    *hazards = (tvi_hazards){0};
+    survey s = {.hazards = hazards};
+    tv_status status = run_survey(&s, dst, src);
+    free(s.list);
+    return status;
+}

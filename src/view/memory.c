@@ -1,0 +1,215 @@
+// Views of the caller's memory, and the strides of any view of memory.
+#include "view/memory.h"
+
+#include "base/error.h"
+#include "cpu/copy.h"
+#include "plan/overlap.h"
+#include "view/axes.h"
+
+#include <inttypes.h>
+
+void tvi_describe_memory(const tvi_storage *storage, tvi_text *text)
+{
+    tvi_text_add(text, storage->unallocated ? "not yet allocated" : "in memory");
+}
+
+typedef struct wrapped {
+    tvi_storage storage;
+    void (*release)(void *context);
+    void *context;
+    tv_padding padding[]; ///< one, if there is any
+} wrapped;
+
+static void release_wrapped(tvi_storage *storage)
+{
+    wrapped *self = (wrapped *)storage;
+    if (self->release)
+        self->release(self->context);
+}
+
+static const tvi_storage_class PLAIN = {NULL, tvi_describe_memory, NULL};
+static const tvi_storage_class WRAPPED = {NULL, tvi_describe_memory, release_wrapped};
+static const tvi_storage_class ALIAS = {NULL, tvi_describe_memory, tvi_layer_destroy};
+
+void tvi_memory_borrow(tvi_storage *storage, const void *buffer)
+{
+    tvi_storage_init(storage, &PLAIN, TVI_MEMORY);
+    storage->buffer = (uint8_t *)buffer;
+}
+
+tvi_storage *tvi_memory_alias(tv_view *view, const tvi_layout *layout)
+{
+    // An alias of an alias holds on to what that one does, so that chains stay short.
+    const tvi_storage *below = view->storage;
+    tv_view *held = below->class == &ALIAS ? ((const tvi_layer *)below)->input : view;
+    tvi_storage *storage =
+        tvi_layer_new(sizeof(tvi_layer), &ALIAS, TVI_MEMORY, held, layout->dtype, &layout->shape);
+    if (!storage)
+        return NULL;
+    storage->capabilities &= tv_capabilities(view);
+    storage->why_read_only = tvi_why_read_only(view);
+    storage->buffer = below->buffer;
+    storage->whole = below->whole;
+    storage->layout = *layout;
+    return storage;
+}
+
+tv_view *tvi_constant(const tv_scalar *value, tv_dtype dtype)
+{
+    tv_dtype given = value->dtype == TV_NO_DTYPE ? TV_U8 : value->dtype;
+    tvi_chain chain = {.next = NULL};
+    TVI_TRY_NULL(tvi_check_dtype(given));
+    TVI_TRY_NULL(tvi_step_init(&chain.step, given, dtype, TV_ROUND_DEFAULT, TV_OVERFLOW_DEFAULT));
+    tvi_storage *storage = tvi_storage_new(sizeof *storage + sizeof value->bytes, &PLAIN,
+                                           TV_CAN_READ | TV_CAN_ACCESS_MEMORY);
+    if (!storage)
+        return NULL;
+    storage->buffer = (uint8_t *)(storage + 1);
+    storage->constant = true;
+
+    tvi_layout from;
+    tvi_layout_packed(&from, given, TV_EXTENTS());
+    tvi_layout_packed(&storage->layout, dtype, TV_EXTENTS());
+    if (tvi_cpu_copy(storage->buffer, &storage->layout, value->bytes, &from, &chain, &(tvi_control){0}) != TV_OK) {
+        tvi_storage_destroy(storage);
+        return NULL;
+    }
+    return tvi_root_view(storage, NULL, NULL);
+}
+
+tv_status tvi_place_in_buffer(tvi_layout *layout, const void *buffer, size_t size, size_t offset)
+{
+    if (offset > size || offset > INT64_MAX / 64)
+        return TVI_FAIL(TV_ERR_ARGUMENT, "offset %zu lies beyond the buffer, of %zu bytes",
+                        offset, size);
+    layout->offset = 8 * (int64_t)offset;
+    tvi_span span = tvi_layout_span(layout);
+    if (span.begin == span.end)
+        return TV_OK;
+    TV_TRY(TVI_GIVEN(buffer));
+    if (span.begin < 0)
+        return TVI_FAIL(TV_ERR_ARGUMENT, "negative strides reach %" PRId64 " bytes before the buffer: "
+                        "give the offset of the first element", -span.begin);
+    if ((uint64_t)span.end > size)
+        return TVI_FAIL(TV_ERR_ARGUMENT, "the buffer is too small: %s %s needs %" PRId64
+                        " bytes, and it has %zu", tv_dtype_name(layout->dtype),
+                        tvi_quote(&layout->shape).chars, span.end, size);
+    return TV_OK;
+}
+
+tv_status tvi_set_byte_order(tvi_layout *layout, tv_byte_order order)
+{
+    if ((unsigned)order > TV_BIG_ENDIAN)
+        return TVI_FAIL(TV_ERR_ARGUMENT, "%d is not a tv_byte_order", (int)order);
+    layout->swapped = order == TV_BIG_ENDIAN && tvi_types[layout->dtype].bits > 8;
+    return TV_OK;
+}
+
+static tv_status lay_out_wrapped(wrapped *self, size_t size, tv_dtype dtype, const tv_extents *shape,
+                                 const tv_wrap_options *options)
+{
+    tvi_layout *layout = &self->storage.layout;
+    tv_extents padded;
+    if (options->padding) {
+        TV_TRY(tvi_check_extents(shape, "shape"));
+        TV_TRY(tvi_take_padding(self->padding, options->padding, shape->rank));
+        TV_TRY(tvi_padded_shape(&padded, dtype, shape, self->padding));
+        self->storage.padding = self->padding;
+    }
+    TV_TRY(tvi_layout_strided(layout, dtype, options->padding ? &padded : shape, options->strides));
+    TV_TRY(tvi_set_byte_order(layout, options->byte_order));
+    TV_TRY(tvi_place_in_buffer(layout, self->storage.buffer, size, options->offset));
+    if (options->padding)
+        tvi_layout_widen(layout, self->padding, -1);
+    return TV_OK;
+}
+
+tv_view *tv_wrap(void *buffer, size_t size, tv_dtype dtype, const tv_extents *shape,
+                 const tv_wrap_options *options)
+{
+    static const tv_wrap_options DEFAULTS;
+    options = options ? options : &DEFAULTS;
+    wrapped *self = tvi_storage_new(sizeof *self + (options->padding ? sizeof(tv_padding) : 0), &WRAPPED,
+                                    TVI_MEMORY & ~(options->read_only ? TV_CAN_WRITE : 0u));
+    if (!self)
+        return NULL;
+    self->storage.buffer = buffer;
+    self->storage.why_read_only = "its memory is read-only";
+    self->release = NULL;
+    if (lay_out_wrapped(self, size, dtype, shape, options) != TV_OK) {
+        tvi_storage_destroy(&self->storage);
+        return NULL;
+    }
+    tv_view *view = tvi_root_view(&self->storage, options->axes, NULL);
+    if (view) {
+        self->release = options->release;
+        self->context = options->release_context;
+    }
+    return view;
+}
+
+tv_status tv_strided_span(tv_dtype dtype, const tv_extents *shape, const tv_extents *strides,
+                          size_t *offset, size_t *size)
+{
+    tvi_layout layout;
+    TV_TRY(TVI_GIVEN(offset));
+    TV_TRY(TVI_GIVEN(size));
+    TV_TRY(tvi_layout_strided(&layout, dtype, shape, strides));
+    tvi_span span = tvi_layout_span(&layout);
+    *offset = (size_t)-span.begin;
+    *size = (size_t)(span.end - span.begin);
+    return TV_OK;
+}
+
+static tv_status lower(const tv_view *view, tvi_layout *layout)
+{
+    TV_TRY(tvi_require(view, TV_CAN_ACCESS_MEMORY, "the view"));
+    tvi_lower(view, layout);
+    return TV_OK;
+}
+
+tv_status tv_strides(const tv_view *view, tv_extents *strides)
+{
+    tvi_layout layout;
+    TV_TRY(lower(view, &layout));
+    TV_TRY(TVI_GIVEN(strides));
+    strides->rank = view->rank;
+    for (int i = 0; i < view->rank; i++)
+        strides->v[i] = layout.strides[i] / 8;
+    return TV_OK;
+}
+
+bool tv_is_contiguous(const tv_view *view)
+{
+    tvi_layout layout;
+    return tv_supports(view, TV_CAN_ACCESS_MEMORY) && lower(view, &layout) == TV_OK &&
+           tvi_layout_is_packed(&layout);
+}
+
+tv_status tv_index_to_offset(const tv_view *view, const tv_extents *index, int64_t *offset)
+{
+    tvi_layout layout;
+    tv_extents position;
+    TV_TRY(lower(view, &layout));
+    TV_TRY(TVI_GIVEN(offset));
+    TV_TRY(tvi_resolve_index(index, &layout.shape, &position));
+    *offset = 0;
+    for (int i = 0; i < view->rank; i++)
+        *offset += position.v[i] * layout.strides[i] / 8;
+    return TV_OK;
+}
+
+tv_status tv_offset_to_index(const tv_view *view, int64_t offset, tv_extents *index)
+{
+    tvi_layout layout;
+    TV_TRY(lower(view, &layout));
+    TV_TRY(TVI_GIVEN(index));
+    bool possible = offset > INT64_MIN / 64 && offset < INT64_MAX / 64;
+    tvi_answer found = possible ? tvi_find_element(&layout, 8 * offset, index) : TVI_NO;
+    if (found == TVI_UNKNOWN)
+        return TVI_FAIL(TV_ERR_LIMIT, "the strides are too tangled to search for offset %" PRId64, offset);
+    if (found == TVI_NO)
+        return TVI_FAIL(TV_ERR_RANGE, "no element of %s starts at offset %" PRId64,
+                        tvi_quote_shape(view).chars, offset);
+    return TV_OK;
+}

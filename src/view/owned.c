@@ -1,0 +1,311 @@
+// Allocating tensors, and moving them to a new layout under their views.
+#include "view/owned.h"
+
+#include "base/arith.h"
+#include "base/error.h"
+#include "cpu/copy.h"
+#include "view/memory.h"
+
+#include <limits.h>
+#include <string.h>
+#include <tenview/resize.h>
+
+static const size_t LARGEST_ROW_ALIGNMENT = 2 * TVI_MIB;
+
+/// Added to the pins during a change of layout, so that those who pin meanwhile know to wait.
+static const long CHANGING = LONG_MIN / 2;
+
+typedef struct owned {
+    tvi_storage storage;
+    tvi_users users;
+    tvi_frame frame;
+    uint32_t grown; ///< a bit for each axis that has grown before
+} owned;
+
+static void destroy(tvi_storage *storage)
+{
+    pthread_mutex_destroy(&storage->users->lock);
+    tvi_buffer_free(storage->buffer);
+}
+
+static const tvi_storage_class OWNED = {NULL, tvi_describe_memory, destroy};
+
+const tvi_frame *tvi_frame_of(const tvi_storage *storage)
+{
+    return &((const owned *)storage)->frame;
+}
+
+tv_status tvi_check_row_alignment(size_t alignment)
+{
+    if ((alignment & (alignment - 1)) == 0 && alignment <= LARGEST_ROW_ALIGNMENT)
+        return TV_OK;
+    return TVI_FAIL(TV_ERR_ARGUMENT, "row alignment %zu is not a power of two up to %zu", alignment,
+                    LARGEST_ROW_ALIGNMENT);
+}
+
+/// Works out a frame's layout, and the bytes that it takes.
+static tv_status lay_out(const tvi_frame *frame, tvi_layout *layout, size_t *size)
+{
+    tv_extents room;
+    TV_TRY(tvi_padded_shape(&room, frame->dtype, &frame->capacity, &frame->padding));
+    int64_t bits = tvi_types[frame->dtype].bits, lead = 0;
+    if (frame->row_alignment > 0 && room.rank > 0) {
+        int64_t unit = tvi_max(8 * (int64_t)frame->row_alignment / bits, 1);
+        int64_t *row = &room.v[room.rank - 1];
+        *row = tvi_ceil_div(*row, unit) * unit;
+        lead = (unit - frame->padding.before.v[room.rank - 1] % unit) % unit;
+        TV_TRY(tvi_check_shape(frame->dtype, &room));
+    }
+    tvi_layout_packed(layout, frame->dtype, &room);
+    layout->offset = lead * bits;
+    *size = (size_t)tvi_layout_span(layout).end;
+    tvi_layout_widen(layout, &frame->padding, -1);
+    tvi_extents_copy(&layout->shape, &frame->shape);
+    return TV_OK;
+}
+
+static bool has_padding(const tv_padding *padding)
+{
+    for (int i = 0; i < padding->before.rank; i++)
+        if (padding->before.v[i] > 0 || padding->after.v[i] > 0)
+            return true;
+    return false;
+}
+
+static tv_status allocate(owned *self, bool zeroed, bool deferred)
+{
+    size_t size;
+    TV_TRY(lay_out(&self->frame, &self->storage.layout, &size));
+    if (!deferred && !(self->storage.buffer = tvi_buffer_new(size, self->frame.row_alignment, zeroed)))
+        return tvi_failed();
+    self->storage.unallocated = deferred;
+    self->storage.padding = has_padding(&self->frame.padding) ? &self->frame.padding : NULL;
+    return TV_OK;
+}
+
+static tv_view *new_tensor(tv_dtype dtype, const tv_extents *shape, const tv_alloc_options *options,
+                           bool zeroed)
+{
+    static const tv_alloc_options DEFAULTS;
+    options = options ? options : &DEFAULTS;
+    TVI_TRY_NULL(tvi_check_shape(dtype, shape));
+    TVI_TRY_NULL(tvi_check_row_alignment(options->row_alignment));
+    owned *self = tvi_storage_new(sizeof *self, &OWNED, TVI_MEMORY);
+    if (!self)
+        return NULL;
+    self->users = (tvi_users){.lock = PTHREAD_MUTEX_INITIALIZER};
+    self->storage.users = &self->users;
+    self->grown = 0;
+    self->frame.dtype = dtype;
+    self->frame.row_alignment = options->row_alignment;
+    tvi_extents_copy(&self->frame.shape, shape);
+    tvi_extents_copy(&self->frame.capacity, shape);
+    if (tvi_take_padding(&self->frame.padding, options->padding, shape->rank) != TV_OK ||
+        allocate(self, zeroed, options->deferred) != TV_OK) {
+        tvi_storage_destroy(&self->storage);
+        return NULL;
+    }
+    return tvi_root_view(&self->storage, options->axes, options->axis_names);
+}
+
+tv_view *tv_empty(tv_dtype dtype, const tv_extents *shape, const tv_alloc_options *options)
+{
+    return new_tensor(dtype, shape, options, false);
+}
+
+tv_view *tv_zeros(tv_dtype dtype, const tv_extents *shape, const tv_alloc_options *options)
+{
+    return new_tensor(dtype, shape, options, true);
+}
+
+bool tv_is_allocated(const tv_view *view)
+{
+    return view && !view->storage->unallocated;
+}
+
+tv_status tv_allocate(tv_view *view)
+{
+    TV_TRY(tvi_require(view, 0, "the view"));
+    return view->storage->unallocated ? allocate((owned *)view->storage, true, false) : TV_OK;
+}
+
+static bool is_cut_off(const tv_view *view, const tv_extents *shape)
+{
+    int64_t last[TV_MAX_RANK];
+    memcpy(last, view->origin, (size_t)shape->rank * sizeof last[0]);
+    for (const tvi_dim *dim = view->dims; dim < view->dims + view->rank; dim++)
+        if (dim->step > 0)
+            last[dim->axis] += dim->step * (dim->size - 1);
+    for (int i = 0; i < shape->rank; i++)
+        if (last[i] >= shape->v[i])
+            return true;
+    return false;
+}
+
+static bool shrinks(const tv_extents *from, const tv_extents *to)
+{
+    for (int i = 0; i < from->rank; i++)
+        if (to->v[i] < from->v[i])
+            return true;
+    return false;
+}
+
+static tv_status check_views(const owned *self, const tvi_frame *frame)
+{
+    bool new_rank = frame->shape.rank != self->frame.shape.rank;
+    bool new_type = frame->dtype != self->frame.dtype && !self->storage.unallocated;
+    // Growth hurts no view, and must not take time in proportion to their number.
+    if (!new_rank && !new_type && !shrinks(&self->frame.shape, &frame->shape))
+        return TV_OK;
+    for (const tv_view *view = self->users.first; view; view = view->next) {
+        if (view->owner)
+            continue;
+        if (new_rank || new_type)
+            return TVI_FAIL(TV_ERR_BUSY, "cannot change the %s of a tensor while it has other views",
+                            new_rank ? "rank" : "type");
+        if (is_cut_off(view, &frame->shape))
+            return TVI_FAIL(TV_ERR_BUSY, "cannot resize to %s: another view would be cut off",
+                            tvi_quote(&frame->shape).chars);
+    }
+    return TV_OK;
+}
+
+/// Returns the axes that grow.
+static uint32_t choose_capacity(const owned *self, tvi_frame *frame)
+{
+    const tvi_frame *old = &self->frame;
+    tvi_extents_copy(&frame->capacity, &frame->shape);
+    if (self->storage.unallocated || frame->dtype != old->dtype ||
+        frame->shape.rank != old->shape.rank || shrinks(&old->shape, &frame->shape) ||
+        tv_extents_count(&old->shape) == 0)
+        return 0;
+    uint32_t growing = 0;
+    for (int i = 0; i < old->shape.rank; i++) {
+        growing |= (uint32_t)(frame->shape.v[i] > old->shape.v[i]) << i;
+        bool again = frame->shape.v[i] > old->capacity.v[i] && (self->grown >> i & 1);
+        frame->capacity.v[i] = tvi_max(frame->shape.v[i], old->capacity.v[i] * (again ? 2 : 1));
+    }
+    return growing;
+}
+
+static tv_status copy_values(uint8_t *dst, const tvi_layout *to, const uint8_t *src, const tvi_layout *from)
+{
+    tvi_chain chain = {.next = NULL};
+    TV_TRY(tvi_step_init(&chain.step, from->dtype, to->dtype, TV_ROUND_DEFAULT, TV_OVERFLOW_DEFAULT));
+    return tvi_layout_count(to) > 0 ? tvi_cpu_copy(dst, to, src, from, &chain, &(tvi_control){0}) : TV_OK;
+}
+
+/// The new elements may lie where padding was written.
+static tv_status clear_new_elements(const owned *self, const tvi_layout *grown)
+{
+    static const uint8_t ZERO[16];
+    tvi_layout slab = *grown;
+    for (int i = 0; i < slab.shape.rank; i++) {
+        int64_t kept = self->frame.shape.v[i];
+        slab.offset = grown->offset + kept * slab.strides[i];
+        slab.shape.v[i] -= kept;
+        tvi_layout zeros = {.dtype = slab.dtype, .shape = slab.shape};
+        TV_TRY(copy_values(self->storage.buffer, &slab, ZERO, &zeros));
+        slab.shape.v[i] = kept;
+    }
+    return TV_OK;
+}
+
+/// Copies the elements that both frames have; and the old padding too, if the shape stays.
+static tv_status carry_over(const owned *self, uint8_t *buffer, const tvi_layout *layout)
+{
+    tvi_layout to = *layout, from = self->storage.layout;
+    if (to.shape.rank != from.shape.rank)
+        return TV_OK;
+    if (tv_extents_equal(&to.shape, &from.shape)) {
+        tvi_layout_widen(&to, &self->frame.padding, 1);
+        tvi_layout_widen(&from, &self->frame.padding, 1);
+    }
+    for (int i = 0; i < to.shape.rank; i++)
+        to.shape.v[i] = from.shape.v[i] = tvi_min(to.shape.v[i], from.shape.v[i]);
+    return copy_values(buffer, &to, self->storage.buffer, &from);
+}
+
+static bool same_but_for_shape(const tvi_frame *a, const tvi_frame *b)
+{
+    return a->dtype == b->dtype && a->row_alignment == b->row_alignment &&
+           tv_extents_equal(&a->capacity, &b->capacity) &&
+           tv_extents_equal(&a->padding.before, &b->padding.before) &&
+           tv_extents_equal(&a->padding.after, &b->padding.after);
+}
+
+static tv_status move_values(owned *self, const tvi_frame *frame, const tvi_layout *layout, size_t size)
+{
+    if (same_but_for_shape(&self->frame, frame))
+        return clear_new_elements(self, layout);
+    uint8_t *buffer = tvi_buffer_new(size, frame->row_alignment, true);
+    if (!buffer)
+        return tvi_failed();
+    tv_status status = carry_over(self, buffer, layout);
+    tvi_buffer_free(status == TV_OK ? self->storage.buffer : buffer);
+    if (status == TV_OK)
+        self->storage.buffer = buffer;
+    return status;
+}
+
+static tv_status reframe(owned *self, tvi_frame *frame)
+{
+    tvi_layout layout;
+    size_t size;
+    TV_TRY(check_views(self, frame));
+    uint32_t growing = choose_capacity(self, frame);
+    TV_TRY(lay_out(frame, &layout, &size));
+    if (!self->storage.unallocated)
+        TV_TRY(move_values(self, frame, &layout, size));
+    self->grown |= growing;
+    self->frame = *frame;
+    self->storage.layout = layout;
+    self->storage.padding = has_padding(&frame->padding) ? &self->frame.padding : NULL;
+    return TV_OK;
+}
+
+static void follow_storage(tv_view *owner)
+{
+    const tv_extents *shape = &owner->storage->layout.shape;
+    for (int i = 0; i < shape->rank; i++) {
+        if (shape->rank != owner->rank)
+            owner->dims[i] = tvi_dim_along(i, 0);
+        owner->dims[i].size = shape->v[i];
+        owner->origin[i] = 0;
+    }
+    owner->rank = shape->rank;
+}
+
+tv_status tvi_reframe(tvi_storage *storage, tvi_frame *frame, tv_view *owner)
+{
+    owned *self = (owned *)storage;
+    tv_status status;
+    long unpinned = 0;
+    pthread_mutex_lock(&self->users.lock);
+    if (atomic_compare_exchange_strong(&self->users.pins, &unpinned, CHANGING)) {
+        status = reframe(self, frame);
+        if (status == TV_OK && owner)
+            follow_storage(owner);
+        atomic_fetch_sub(&self->users.pins, CHANGING);
+    } else {
+        status = TVI_FAIL(TV_ERR_BUSY, "the tensor's layout cannot change while it is in use: by a pointer or "
+                          "an exported array, a plan or a running copy, or a reshaped or lazy view");
+    }
+    pthread_mutex_unlock(&self->users.lock);
+    return status;
+}
+
+tv_status tv_resize(tv_view *view, const tv_extents *shape, tv_dtype dtype)
+{
+    TV_TRY(tvi_require(view, TV_CAN_RESIZE, "the view"));
+    tvi_frame frame = *tvi_frame_of(view->storage);
+    dtype = dtype == TV_NO_DTYPE ? frame.dtype : dtype;
+    TV_TRY(tvi_check_shape(dtype, shape));
+    if (dtype == frame.dtype && tv_extents_equal(shape, &frame.shape))
+        return TV_OK;
+    if (shape->rank != frame.shape.rank)
+        TV_TRY(tvi_take_padding(&frame.padding, NULL, shape->rank));
+    frame.dtype = dtype;
+    tvi_extents_copy(&frame.shape, shape);
+    return tvi_reframe(view->storage, &frame, view);
+}

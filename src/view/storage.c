@@ -1,0 +1,74 @@
+// The life of a storage.
+#include "view/storage.h"
+
+#include "base/alloc.h"
+#include "base/error.h"
+#include "view/view.h"
+
+#include <stdlib.h>
+
+void tvi_storage_init(tvi_storage *storage, const tvi_storage_class *class, unsigned capabilities)
+{
+    storage->class = class;
+    atomic_init(&storage->references, 0);
+    storage->capabilities = capabilities;
+    storage->why_read_only = "its storage is read-only";
+    storage->depth = storage->steps = 0;
+    storage->one_piece = tvi_is_memory(storage);
+    storage->has_foreign = storage->unallocated = storage->constant = false;
+    storage->users = NULL;
+    storage->buffer = NULL;
+    storage->padding = NULL;
+    storage->whole = storage;
+}
+
+void *tvi_storage_new(size_t size, const tvi_storage_class *class, unsigned capabilities)
+{
+    tvi_storage *storage = tvi_malloc(size);
+    if (storage)
+        tvi_storage_init(storage, class, capabilities);
+    return storage;
+}
+
+void tvi_storage_destroy(tvi_storage *storage)
+{
+    if (storage->class->destroy)
+        storage->class->destroy(storage);
+    free(storage);
+}
+
+tv_status tvi_storage_add_input(tvi_storage *storage, tv_view *input)
+{
+    const tvi_storage *below = input->storage;
+    if (below->depth >= TVI_MAX_DEPTH)
+        return TVI_FAIL(TV_ERR_LIMIT, "lazy views are nested more than %d deep; copy one first",
+                        TVI_MAX_DEPTH);
+    TV_TRY(tvi_hold(input));
+    if (storage->depth <= below->depth)
+        storage->depth = below->depth + 1;
+    if (storage->steps < below->steps)
+        storage->steps = below->steps;
+    storage->has_foreign |= below->has_foreign;
+    if ((storage->capabilities & TV_CAN_WRITE) && !tv_supports(input, TV_CAN_WRITE))
+        storage->why_read_only = tvi_why_read_only(input);
+    storage->capabilities &= tv_capabilities(input);
+    return TV_OK;
+}
+
+void *tvi_layer_new(size_t size, const tvi_storage_class *class, unsigned capabilities,
+                    tv_view *input, tv_dtype dtype, const tv_extents *shape)
+{
+    tvi_layer *layer = tvi_storage_new(size, class, capabilities);
+    if (!layer || tvi_storage_add_input(&layer->storage, input) != TV_OK) {
+        free(layer);
+        return NULL;
+    }
+    layer->input = input;
+    tvi_layout_packed(&layer->storage.layout, dtype, shape);
+    return layer;
+}
+
+void tvi_layer_destroy(tvi_storage *storage)
+{
+    tvi_let_go(((tvi_layer *)storage)->input);
+}

@@ -1,0 +1,83 @@
+// Storage: what views look at. It is a leaf (memory, or a table of the user's functions), or it is
+// derived from other views (a value step, a join, a pad or a reshape).
+#pragma once
+
+#include "base/text.h"
+#include "layout/layout.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <tenview/view.h>
+
+/// The most derived storages, one on top of another.
+enum { TVI_MAX_DEPTH = 64 };
+
+typedef struct tvi_storage tvi_storage;
+typedef struct tvi_side tvi_side;
+typedef struct tvi_transfer tvi_transfer;
+typedef struct tvi_visitor tvi_visitor;
+
+typedef struct tvi_storage_class {
+    /// NULL for a leaf. Rewrites `side` of `transfer` in terms of the storage's inputs, in as many
+    /// pieces as that takes, and calls tvi_walk() on each.
+    tv_status (*resolve)(tvi_transfer *transfer, tvi_side *side, tvi_visitor *visitor);
+    /// Says where the elements are, such as "in memory".
+    void (*describe)(const tvi_storage *storage, tvi_text *text);
+    /// Lets go of what the storage holds, but not of the struct. May be NULL.
+    void (*destroy)(tvi_storage *storage);
+} tvi_storage_class;
+
+/// What a storage whose layout can change must know about its users.
+typedef struct tvi_users {
+    pthread_mutex_t lock; ///< held to change the list, or the layout
+    tv_view *first;       ///< of all its views
+    atomic_long pins;     ///< negative while the layout changes
+} tvi_users;
+
+struct tvi_storage {
+    const tvi_storage_class *class;
+    atomic_long references;
+    unsigned capabilities; ///< TV_CAN_ACCESS_MEMORY marks memory
+    const char *why_read_only;
+    int depth, steps;  ///< derived storages, and value steps, on the longest way to a leaf
+    bool one_piece;    ///< it resolves to one piece of memory, whatever the view
+    bool has_foreign;  ///< some leaf is not memory
+    tvi_users *users;  ///< NULL if the layout is fixed
+
+    // Memory only:
+    uint8_t *buffer;
+    bool unallocated;
+    bool constant;             ///< it holds a value of the library's, not the user's data
+    const tv_padding *padding; ///< NULL for none
+    const tvi_storage *whole;  ///< the storage that this one is another layout of, or itself
+
+    tvi_layout layout; ///< packed, unless this is memory
+};
+
+static inline bool tvi_is_memory(const tvi_storage *storage)
+{
+    return storage->capabilities & TV_CAN_ACCESS_MEMORY;
+}
+
+/// Sets all but the layout. The storage has no references until it has a view.
+void tvi_storage_init(tvi_storage *storage, const tvi_storage_class *class, unsigned capabilities);
+
+/// Allocates a struct of `size` bytes that starts with a storage, and initialises that.
+void *tvi_storage_new(size_t size, const tvi_storage_class *class, unsigned capabilities);
+void tvi_storage_destroy(tvi_storage *storage);
+
+/// Makes `input` one of the views that a derived storage stands on. It is pinned and retained until
+/// tvi_let_go(); the storage loses the capabilities that it lacks.
+tv_status tvi_storage_add_input(tvi_storage *storage, tv_view *input);
+
+/// A storage that stands on one view starts with this.
+typedef struct tvi_layer {
+    tvi_storage storage;
+    tv_view *input;
+} tvi_layer;
+
+/// Allocates a struct of `size` bytes that starts with a layer, with a packed layout of a checked
+/// shape. Its class destroys it with tvi_layer_destroy().
+void *tvi_layer_new(size_t size, const tvi_storage_class *class, unsigned capabilities,
+                    tv_view *input, tv_dtype dtype, const tv_extents *shape);
+void tvi_layer_destroy(tvi_storage *storage);

@@ -1,0 +1,178 @@
+// Setting up, cutting and walking transfers.
+#include "view/transfer.h"
+
+#include "base/arith.h"
+#include "base/error.h"
+#include "view/axes.h"
+
+static void set_axis(tvi_side *side, int i, const tvi_dim *dim)
+{
+    side->axis[i] = (int8_t)(dim ? dim->axis : -1);
+    side->step[i] = dim ? dim->step : 0;
+}
+
+static void start_side(tvi_side *side, const tv_view *view)
+{
+    side->storage = view->storage;
+    for (int i = 0; i < view->storage->layout.shape.rank; i++)
+        side->origin[i] = view->origin[i];
+}
+
+tv_status tvi_transfer_init(tvi_transfer *transfer, const tv_view *dst, const tv_view *src,
+                            const tvi_chain *chain)
+{
+    int partner[TV_MAX_RANK], rank = 0;
+    TV_TRY(tvi_pair_axes(dst, "the destination", src, "the source", partner));
+    for (int i = 0; i < dst->rank; i++) {
+        const tvi_dim *to = &dst->dims[i], *from = partner[i] >= 0 ? &src->dims[partner[i]] : NULL;
+        if (from && from->size != to->size && from->size != 1)
+            return TVI_FAIL(TV_ERR_SHAPE, "the source %s does not broadcast to the destination %s",
+                            tvi_quote_shape(src).chars, tvi_quote_shape(dst).chars);
+        if (to->size == 1)
+            continue;
+        set_axis(&transfer->dst, rank, to);
+        set_axis(&transfer->src, rank, from && from->size == to->size ? from : NULL);
+        transfer->shape.v[rank++] = to->size;
+    }
+    transfer->shape.rank = rank;
+    start_side(&transfer->dst, dst);
+    start_side(&transfer->src, src);
+    transfer->chain = chain;
+    return TV_OK;
+}
+
+tv_status tvi_walk(tvi_transfer *transfer, tvi_visitor *visitor)
+{
+    tvi_side *side = transfer->src.storage->class->resolve ? &transfer->src : &transfer->dst;
+    if (side->storage->class->resolve)
+        return side->storage->class->resolve(transfer, side, visitor);
+    return visitor->visit(transfer, visitor);
+}
+
+tv_status tvi_walk_view(const tv_view *view, tvi_visitor *visitor)
+{
+    static const tvi_storage_class LEAF;
+    static const tvi_storage NOWHERE = {.class = &LEAF};
+    if (tv_count(view) == 0)
+        return TV_OK;
+    tvi_transfer transfer;
+    TV_TRY(tvi_transfer_init(&transfer, view, view, NULL));
+    transfer.dst.storage = &NOWHERE;
+    for (int i = 0; i < transfer.shape.rank; i++)
+        set_axis(&transfer.dst, i, NULL);
+    return tvi_walk(&transfer, visitor);
+}
+
+static void move_origin(tvi_side *side, int axis, int64_t by)
+{
+    if (side->axis[axis] >= 0)
+        side->origin[side->axis[axis]] += by * side->step[axis];
+}
+
+void tvi_transfer_narrow(tvi_transfer *transfer, int axis, int64_t begin, int64_t size)
+{
+    move_origin(&transfer->dst, axis, begin);
+    move_origin(&transfer->src, axis, begin);
+    transfer->shape.v[axis] = size;
+    if (size == 1) {
+        set_axis(&transfer->dst, axis, NULL);
+        set_axis(&transfer->src, axis, NULL);
+    }
+}
+
+void tvi_transfer_cut(tvi_transfer *rest, int axis, int64_t size, tvi_transfer *first)
+{
+    *first = *rest;
+    tvi_transfer_narrow(first, axis, 0, size);
+    tvi_transfer_narrow(rest, axis, size, rest->shape.v[axis] - size);
+}
+
+void tvi_side_enter(tvi_side *side, const tv_extents *shape, const tv_view *view)
+{
+    int64_t index[TV_MAX_RANK];
+    for (int i = 0; i < view->rank; i++)
+        index[i] = side->origin[i];
+    start_side(side, view);
+    for (int i = 0; i < view->rank; i++)
+        if (view->dims[i].axis >= 0)
+            side->origin[view->dims[i].axis] += index[i] * view->dims[i].step;
+
+    for (int i = 0; i < shape->rank; i++) {
+        if (side->axis[i] >= 0) {
+            const tvi_dim *dim = &view->dims[side->axis[i]];
+            side->axis[i] = (int8_t)dim->axis;
+            side->step[i] *= dim->step;
+        }
+    }
+}
+
+tvi_reach tvi_side_reach(const tvi_side *side, const tv_extents *shape, int storage_axis)
+{
+    tvi_reach reach = {side->origin[storage_axis], side->origin[storage_axis], 1, -1};
+    for (int i = 0; i < shape->rank; i++) {
+        if (side->axis[i] != storage_axis)
+            continue;
+        *(side->step[i] < 0 ? &reach.low : &reach.high) += side->step[i] * (shape->v[i] - 1);
+        reach.count *= shape->v[i];
+        if (reach.coarsest < 0 || tvi_abs(side->step[i]) > tvi_abs(side->step[reach.coarsest]))
+            reach.coarsest = i;
+    }
+    return reach;
+}
+
+int64_t tvi_side_fit(const tvi_side *side, const tv_extents *shape, const tvi_reach *reach,
+                     int64_t begin, int64_t end)
+{
+    int64_t step = side->step[reach->coarsest], size = shape->v[reach->coarsest];
+    int64_t low = reach->low - tvi_min(step, 0) * (size - 1); // of the first index alone
+    int64_t high = reach->high - tvi_max(step, 0) * (size - 1);
+    if (low < begin || high >= end)
+        return 0;
+    return tvi_min(size, (step > 0 ? end - 1 - high : low - begin) / tvi_abs(step) + 1);
+}
+
+void tvi_side_lower(const tvi_side *side, const tv_extents *shape, tvi_layout *layout)
+{
+    const tvi_layout *root = &side->storage->layout;
+    layout->dtype = root->dtype;
+    layout->swapped = root->swapped;
+    layout->offset = root->offset;
+    for (int i = 0; i < root->shape.rank; i++)
+        layout->offset += side->origin[i] * root->strides[i];
+    layout->shape.rank = shape->rank;
+    for (int i = 0; i < shape->rank; i++) {
+        layout->shape.v[i] = shape->v[i];
+        layout->strides[i] = side->axis[i] >= 0 ? side->step[i] * root->strides[side->axis[i]] : 0;
+    }
+}
+
+static tv_status enter_segment(tvi_transfer *transfer, tvi_side *side, int axis,
+                               const tvi_segment *segment, tvi_visitor *visitor)
+{
+    side->origin[axis] = segment->first + segment->direction * (side->origin[axis] - segment->begin);
+    for (int i = 0; i < transfer->shape.rank; i++) {
+        if (side->axis[i] == axis && segment->direction == 0)
+            set_axis(side, i, NULL);
+        else if (side->axis[i] == axis)
+            side->step[i] *= segment->direction;
+    }
+    tvi_side_enter(side, &transfer->shape, segment->input);
+    return tvi_walk(transfer, visitor);
+}
+
+tv_status tvi_walk_segments(tvi_transfer *transfer, tvi_side *side, int axis,
+                            tvi_segment_finder *segment_at, tvi_visitor *visitor)
+{
+    for (;;) {
+        tvi_segment segment = segment_at(side->storage, side->origin[axis]);
+        tvi_reach reach = tvi_side_reach(side, &transfer->shape, axis);
+        if (reach.low >= segment.begin && reach.high < segment.end)
+            return enter_segment(transfer, side, axis, &segment, visitor);
+
+        // If even one index straddles an edge, it is set apart, and cut along a finer axis.
+        int64_t fit = tvi_side_fit(side, &transfer->shape, &reach, segment.begin, segment.end);
+        tvi_transfer first;
+        tvi_transfer_cut(transfer, reach.coarsest, tvi_max(fit, 1), &first);
+        TV_TRY(tvi_walk_segments(&first, tvi_same_side(&first, transfer, side), axis, segment_at, visitor));
+    }
+}

@@ -1,0 +1,85 @@
+// A transfer: one box of indices, mapped onto a destination and a source.
+//
+// Walking a transfer resolves derived storages, cutting the box where it has to, until both sides
+// of each piece are leaves. Every copy, plan and check goes this one way.
+#pragma once
+
+#include "plan/plan.h"
+#include "view/view.h"
+
+/// An index map like a view's, except that several axes may run along one axis of the storage.
+struct tvi_side {
+    const tvi_storage *storage;
+    int8_t axis[TV_MAX_RANK];  ///< of the storage, or -1
+    int64_t step[TV_MAX_RANK]; ///< 0 with no axis
+    int64_t origin[TV_MAX_RANK];
+};
+
+/// The shape is never empty.
+struct tvi_transfer {
+    tv_extents shape;
+    tvi_side dst, src;
+    const tvi_chain *chain; ///< the value steps between the source's storage and the destination
+};
+
+struct tvi_visitor {
+    /// Called for each piece, which it may change.
+    tv_status (*visit)(tvi_transfer *piece, tvi_visitor *self);
+};
+
+/// Sets up a transfer over the shape of `dst`, to which `src` broadcasts. That shape may turn out
+/// empty; the transfer must then not be walked.
+tv_status tvi_transfer_init(tvi_transfer *transfer, const tv_view *dst, const tv_view *src,
+                            const tvi_chain *chain);
+
+/// Uses up `transfer`: its fields mean nothing afterwards.
+tv_status tvi_walk(tvi_transfer *transfer, tvi_visitor *visitor);
+
+/// Walks just one view, as the source of pieces that have no destination.
+tv_status tvi_walk_view(const tv_view *view, tvi_visitor *visitor);
+
+/// Keeps `size` indices of an axis, from `begin` on.
+void tvi_transfer_narrow(tvi_transfer *transfer, int axis, int64_t begin, int64_t size);
+
+/// Moves the first `size` indices of an axis, fewer than it has, from `rest` to `first`.
+void tvi_transfer_cut(tvi_transfer *rest, int axis, int64_t size, tvi_transfer *first);
+
+/// The side of `copy` that corresponds to `side` of `transfer`.
+static inline tvi_side *tvi_same_side(tvi_transfer *copy, const tvi_transfer *transfer,
+                                      const tvi_side *side)
+{
+    return side == &transfer->dst ? &copy->dst : &copy->src;
+}
+
+/// Where a side's coordinates are indices of `view`, makes them coordinates of its storage.
+void tvi_side_enter(tvi_side *side, const tv_extents *shape, const tv_view *view);
+
+/// The coordinates that a side touches along one axis of its storage.
+typedef struct tvi_reach {
+    int64_t low, high; ///< inclusive
+    int64_t count;     ///< how many of those between them
+    int coarsest;      ///< the transfer's axis with the longest step along it, or -1
+} tvi_reach;
+
+tvi_reach tvi_side_reach(const tvi_side *side, const tv_extents *shape, int storage_axis);
+
+/// How many leading indices of the coarsest axis keep the side from `begin` up to `end`.
+int64_t tvi_side_fit(const tvi_side *side, const tv_extents *shape, const tvi_reach *reach,
+                     int64_t begin, int64_t end);
+
+/// The side's strides in its storage's layout.
+void tvi_side_lower(const tvi_side *side, const tv_extents *shape, tvi_layout *layout);
+
+/// A stretch of one axis of a derived storage, which shows a stretch of an input view.
+typedef struct tvi_segment {
+    int64_t begin, end;
+    const tv_view *input;
+    int64_t first; ///< the input's index at `begin`
+    int direction; ///< 1, -1, or 0 to repeat that index
+} tvi_segment;
+
+typedef tvi_segment tvi_segment_finder(const tvi_storage *storage, int64_t coordinate);
+
+/// Resolves a storage that consists of segments along `axis`, and is like its inputs on the others.
+tv_status tvi_walk_segments(tvi_transfer *transfer, tvi_side *side, int axis,
+                            tvi_segment_finder *segment_at, tvi_visitor *visitor);

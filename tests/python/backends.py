@@ -1,0 +1,124 @@
+"""Every kind of storage, for the conformance suite.
+
+A back end takes an array's values, and returns a view that has them together with a function that
+reads the storage's contents without going through that view. Add a new kind of storage here.
+"""
+
+import h5py
+import numpy as np
+
+import tenview as tv
+
+
+class Sliced:
+    """An object that offers slicing and nothing else, and logs what it is asked for."""
+
+    def __init__(self, array):
+        self.array, self.shape, self.dtype = array, array.shape, array.dtype
+        self.reads, self.writes = [], []
+
+    def __getitem__(self, key):
+        self.reads.append(key)
+        return self.array[key].copy()
+
+    def __setitem__(self, key, value):
+        self.writes.append(key)
+        self.array[key] = value
+
+
+def _filled(view, values):
+    tv.copy(view, values)
+    return view, lambda: np.asarray(view)
+
+
+def owned(values, rng, folder):
+    return _filled(tv.empty(values.shape, values.dtype), values)
+
+
+def padded(values, rng, folder):
+    widths = rng.integers(0, 3, (values.ndim, 2)).tolist()
+    return _filled(tv.zeros(values.shape, values.dtype, padding=widths, row_alignment=32), values)
+
+
+def grown(values, rng, folder):
+    parent = tv.empty((1,) * values.ndim, values.dtype)
+    window = parent.subtensor((1,) * values.ndim, values.shape, extend_parent=True)
+    tv.copy(window, values)
+    for extra in (2, 3):
+        parent.resize([size + extra for size in values.shape])
+    return window, lambda: np.asarray(parent)[tuple(np.s_[1 : 1 + size] for size in values.shape)]
+
+
+def wrapped(values, rng, folder):
+    raw = np.zeros(values.nbytes + 1, np.uint8)[1:].view(values.dtype.newbyteorder(">"))
+    array = raw[::-1].reshape(values.shape[::-1]).T
+    array[...] = values
+    return tv.view(array), lambda: array
+
+
+def callback(values, rng, folder):
+    target = Sliced(values.copy())
+    return tv.view(target), lambda: target.array
+
+
+def callback_without_steps(values, rng, folder):
+    target = Sliced(values.copy())
+    chunks = rng.integers(1, 5, values.ndim).tolist()
+    return tv.storage(target, steps=False, chunks=chunks), lambda: target.array
+
+
+def hdf5(values, rng, folder):
+    dataset = h5py.File(folder / f"{rng.integers(1 << 60)}.h5", "w").create_dataset("x", data=values)
+    return tv.view(dataset), lambda: dataset[()]
+
+
+def npy(values, rng, folder):
+    path = folder / f"{rng.integers(1 << 60)}.npy"
+    order, byte_order = rng.choice(["C", "F"]), rng.choice(["<", ">"])
+    np.save(path, values.astype(values.dtype.newbyteorder(byte_order), order=order))
+    return tv.open(path, mode="r+"), lambda: np.load(path)
+
+
+def _parts(arrays, rng, folder):
+    kinds = [owned, padded, wrapped, callback, npy]
+    return zip(*(rng.choice(kinds)(array, rng, folder) for array in arrays), strict=True)
+
+
+def concatenated(values, rng, folder):
+    axis = int(rng.integers(values.ndim))
+    edges = np.sort(rng.integers(0, values.shape[axis] + 1, 2))
+    views, readers = _parts(np.split(values, edges, axis), rng, folder)
+    return tv.concat(views, axis), lambda: np.concatenate([read() for read in readers], axis)
+
+
+def stacked(values, rng, folder):
+    views, readers = _parts([values[..., i] for i in range(values.shape[-1])], rng, folder)
+    return tv.stack(views, -1), lambda: np.stack([read() for read in readers], -1)
+
+
+def reshaped(values, rng, folder):
+    view, read = concatenated(values.reshape(values.shape[::-1]), rng, folder)
+    return view.reshape(values.shape), lambda: read().reshape(values.shape)
+
+
+def blocked(values, rng, folder):
+    letters = "abcde"[: values.ndim]
+    layout = f"{letters}3{letters[0]}2{letters[-1]}"
+    stored = tv.view(values, axes=letters).to_layout(layout).copy()
+    view = stored.from_layout(layout, values.shape).with_axes(None)
+    return view, lambda: np.asarray(stored.from_layout(layout, values.shape))
+
+
+def converted(values, rng, folder):
+    return callback(values.astype(np.float64), rng, folder)[0].astype(values.dtype), lambda: values
+
+
+def lazily_padded(values, rng, folder):
+    widths = rng.integers(0, 3, (values.ndim, 2))
+    view = npy(values, rng, folder)[0].pad(widths, rng.choice(["constant", "reflect"]))
+    return view.subtensor(widths[:, 0], values.shape), lambda: values
+
+
+WRITABLE = [owned, padded, grown, wrapped, callback, callback_without_steps, hdf5, npy]
+WRITABLE += [concatenated, stacked, reshaped, blocked]
+READ_ONLY = [converted, lazily_padded]
