@@ -15,8 +15,6 @@ Call = Callable[[], object]
 
 ROUNDS = 7
 BATCH_SECONDS = 0.004
-# OpenMP's threads spin for some milliseconds after their work, and would slow the next contender.
-SETTLE_SECONDS = 0.012
 # A peer that is this much slower than another in the first round is not timed again.
 HOPELESS = 3
 
@@ -40,13 +38,23 @@ def _is_right(case: Case, call: Call) -> bool:
     return bool(np.array_equal(case.out.view(np.uint8), case.expected.view(np.uint8)))
 
 
+def _settle() -> None:
+    """Waits for idle threads: OpenMP's spin after their work, and would slow the next contender."""
+    for _ in range(100):
+        before = time.process_time()
+        time.sleep(0.005)
+        if time.process_time() - before < 0.001:
+            return
+
+
 def medians(calls: dict[str, Call], peers: Iterable[str], settle: bool = False) -> dict[str, float]:
     """Seconds for each call: the median over rounds, in each of which every contender has a turn."""
     times: dict[str, list[float]] = {name: [] for name in calls}
     calls, peers = dict(calls), list(peers)
     for _ in range(ROUNDS):
         for name, call in calls.items():
-            time.sleep(SETTLE_SECONDS * settle)
+            if settle:
+                _settle()
             number = int(BATCH_SECONDS / timeit.timeit(call, number=1)) + 1
             times[name].append(timeit.timeit(call, number=number) / number)
         best = min((times[name][0] for name in peers), default=0)

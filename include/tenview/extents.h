@@ -91,8 +91,8 @@ template <class T> constexpr const T *tv_pointer_(const T &value) { return &valu
 #define TV_POINTER_(type, ...) tv_pointer_<type>(__VA_ARGS__)
 #else
 #define TV_EXTENTS_INIT(...) \
-    {(int)(sizeof((int64_t[]){0, __VA_ARGS__}) / sizeof(int64_t)) - 1, {__VA_ARGS__ + 0}}
-#define TV_POINTER_(type, ...) (&(const type)__VA_ARGS__)
+    {(int)(sizeof((int64_t[]){0, __VA_ARGS__}) / sizeof(int64_t)) - 1, {__VA_ARGS__}}
+#define TV_POINTER_(type, ...) (__extension__ &(const type)__VA_ARGS__)
 #endif
 // clang-format on
 

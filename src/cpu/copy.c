@@ -140,6 +140,8 @@ tv_status tvi_cpu_copy(uint8_t *dst, const tvi_layout *to, const uint8_t *src, c
     tvi_plan_init(&plan, to, from, chain);
     TV_TRY(tvi_check_destination(&plan));
     TV_TRY(tvi_host_target(&target));
+    if (control->beyond_cache)
+        target.cache = 0;
     tvi_program_init(&program, &plan, &target);
     return tvi_cpu_run(&program, &plan, dst, src, control);
 }

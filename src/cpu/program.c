@@ -122,9 +122,9 @@ static void give_back_scratch(job *j)
             tvi_scratch_give_back(j->shares[i].scratch, i);
 }
 
-static tv_status take_scratch(job *j, const tvi_schedule *schedule)
+static tv_status take_scratch(job *j, const tvi_schedule *schedule, bool alone)
 {
-    j->workers = workers_for(schedule);
+    j->workers = alone ? 1 : workers_for(schedule);
     for (int i = 0; i < j->workers; i++) {
         j->shares[i].scratch = tvi_needs_scratch(schedule) ? tvi_scratch_take(i) : NULL;
         if (tvi_needs_scratch(schedule) && !j->shares[i].scratch) {
@@ -141,7 +141,7 @@ tv_status tvi_program_reserve(const tvi_program *program)
     if (program->tiny)
         return TV_OK;
     job j;
-    TV_TRY(take_scratch(&j, &program->schedule));
+    TV_TRY(take_scratch(&j, &program->schedule, false));
     give_back_scratch(&j);
     tvi_start_workers(j.workers);
     return TV_OK;
@@ -163,7 +163,7 @@ static tv_status run_rounds(job *j, tvi_control *control)
             atomic_init(&j->shares[i].next, first + i * each);
             j->shares[i].end = first + tvi_min((i + 1) * each, tiles);
         }
-        j->chunk = j->workers == 1 ? tiles : tvi_max(tvi_ceil_div(TVI_CHUNK_BYTES, tile_bytes), each / 32);
+        j->chunk = j->workers == 1 ? tiles : tvi_ceil_div(TVI_CHUNK_BYTES, tile_bytes);
         tvi_run_workers(j->workers, work, j);
         if (j->failed)
             return overflowed();
@@ -183,7 +183,7 @@ tv_status tvi_program_run(const tvi_program *program, const tvi_plan *plan, uint
     j.src = src;
     j.misfit = &control->misfit;
     atomic_init(&j.failed, false);
-    TV_TRY(take_scratch(&j, &program->schedule));
+    TV_TRY(take_scratch(&j, &program->schedule, control->alone));
     tv_status status = run_rounds(&j, control);
     give_back_scratch(&j);
     return status;

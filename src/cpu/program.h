@@ -13,6 +13,8 @@ typedef struct tvi_program {
 typedef struct tvi_control {
     bool (*cancelled)(void *context);
     void *context;
+    bool alone;        ///< other threads are busy with other parts of the copy
+    bool beyond_cache; ///< the copy as a whole is, however small this part
     int64_t unpolled; ///< bytes moved since `cancelled` was last asked
     tvi_misfit misfit; ///< set with TV_ERR_OVERFLOW
 } tvi_control;

@@ -67,13 +67,23 @@ static int next_axis(const builder *b, const tvi_run *run, rule how)
     return -1;
 }
 
+/// A block of at most about `wanted` that leaves no sliver at the end of the axis. `inner` cells go
+/// with each index; where it can, the block holds a multiple of 32 cells, as the kernels like.
+static int64_t even_block(int64_t size, int64_t wanted, int64_t inner)
+{
+    if (wanted <= 1)
+        return 1;
+    int64_t block = tvi_ceil_div(size, tvi_ceil_div(size, wanted)), unit = 32 / tvi_gcd(inner, 32);
+    return tvi_min(tvi_ceil_div(block, unit) * unit, wanted);
+}
+
 /// Adds an axis to a run, or more of the run's last axis, for about `target` cells in all and at
 /// most half as many again. Returns whether the axis is now whole.
 static bool take(builder *b, tvi_run *run, int index, int64_t target)
 {
     const tvi_axis *axis = &b->axes[index];
     int64_t before = b->owner[index] ? b->taken[index] : 1, inner = run->count / before;
-    int64_t size = 2 * inner * axis->size <= 3 * target ? axis->size : target / inner;
+    int64_t size = 2 * inner * axis->size <= 3 * target ? axis->size : even_block(axis->size, target / inner, inner);
     if (size <= before)
         return false;
     if (!b->owner[index])
@@ -161,7 +171,7 @@ static tvi_pixel pixel_of(const builder *b, const tvi_run *cells, int along)
 /// Gives `run` the axis along which pixels of `cells` cells follow each other.
 static void take_pixels(builder *b, tvi_run *run, int along, int64_t cells)
 {
-    int64_t bytes = b->pipeline->count > 0 || b->s->stream ? 2 * TVI_PANEL_TARGET : TVI_SEGMENT / 4;
+    int64_t bytes = b->pipeline->count > 0 || b->s->stream ? TUNE(SHUFB, 2 * TVI_PANEL_TARGET) : TVI_SEGMENT / 4;
     int64_t pixels = tvi_max(bytes / (cells * widest(b->s)) / TVI_CACHE_LINE, 1) * TVI_CACHE_LINE;
     take(b, run, along, run->count * pixels);
 }
@@ -235,17 +245,15 @@ static bool try_shuffle(builder *b)
     return try_reorder(b);
 }
 
-static bool crowds_a_cache_set(const tvi_run *run, bool dst, int64_t count, int64_t most)
+/// The most of a run's first `count` rows or columns that start in one first-level cache set.
+static int64_t crowding(const tvi_run *run, bool dst, int64_t count)
 {
-    if (count <= most)
-        return false;
-    int64_t offsets[TVI_MAX_RUN];
-    int in_set[64] = {0};
+    int64_t offsets[TVI_MAX_RUN], most = 0;
+    uint16_t in_set[64] = {0};
     tvi_run_offsets(run, dst, offsets);
     for (int64_t i = 0; i < count; i++)
-        if (++in_set[(uint64_t)offsets[i] / TVI_CACHE_LINE % 64] > most)
-            return true;
-    return false;
+        most = tvi_max(most, ++in_set[(uint64_t)offsets[i] / TVI_CACHE_LINE % 64]);
+    return most;
 }
 
 /// The cells that follow each other in the destination before an axis of the rows comes.
@@ -258,6 +266,18 @@ static int64_t whole_row(const builder *b)
         count *= b->axes[i].size;
     }
     return INT64_MAX / 64;
+}
+
+/// Lengthens the columns. Once they are fairly long, they leave alone the axis that continues short
+/// rows in the destination, so that consecutive tiles can stream those rows as one.
+static void grow_rows(builder *b, int64_t target)
+{
+    tvi_schedule *s = b->s;
+    grow(b, &s->rows, DENSE_IN_SRC, tvi_min(target, TVI_FAIR_COLUMN_BYTES / s->src_width));
+    int next = next_axis(b, &s->rows, DENSE_IN_SRC);
+    bool continues_rows = next >= 0 && next == next_axis(b, &s->rows, NEXT_IN_DST) && b->axes[next].dst < TVI_LONG_LINE;
+    if (!s->stream || !continues_rows)
+        grow(b, &s->rows, DENSE_IN_SRC, target);
 }
 
 static bool is_transposable(int64_t width)
@@ -281,12 +301,12 @@ static bool try_transpose(builder *b)
         return false;
 
     int64_t columns = (s->stream ? TVI_STREAMED_ROW_BYTES : TVI_CACHED_ROW_BYTES) / s->dst_width;
-    columns = tvi_clamp(columns, least, TUNE(MAXCOL, 128));
+    columns = tvi_clamp(columns, least, TUNE(MAXCOL, 256));
     if (whole_row(b) * s->dst_width <= TVI_WHOLE_ROW_BYTES && whole_row(b) <= TUNE(MAXWHOLE, 256))
         columns = whole_row(b);
     grow(b, &s->columns, DENSE_IN_DST, columns);
     int64_t column_bytes = tvi_min(TVI_COLUMN_BYTES, TVI_TILE_BYTES / s->columns.count);
-    grow(b, &s->rows, DENSE_IN_SRC, column_bytes / s->src_width);
+    grow_rows(b, column_bytes / s->src_width);
     if (s->rows.count * s->columns.count * s->src_width < TVI_LEAST_TILE_BYTES)
         return false;
 
@@ -294,8 +314,10 @@ static bool try_transpose(builder *b)
                        s->rows.count * s->src_width >= TVI_LONG_CONVERTED_LINE;
     if (s->convert_first)
         s->width = s->dst_width;
-    s->staged = s->convert_first ||
-                crowds_a_cache_set(&s->columns, false, s->columns.count, TVI_MOST_IN_A_SET);
+    int64_t crowd = s->bytes > TVI_FIRST_LEVEL_CACHE ? crowding(&s->columns, false, s->columns.count) : 0;
+    s->staged = s->convert_first || (s->width == 1 ? crowd > TVI_WAYS
+                                     : crowd > TVI_MOST_IN_A_SET && (s->stream || s->width == 2));
+    s->crowded = !s->staged && crowd > TVI_WAYS;
     return true;
 }
 
@@ -318,8 +340,8 @@ static bool rows_would_help(const builder *b)
 static void shape_gather(builder *b)
 {
     tvi_schedule *s = b->s;
-    int64_t few = tvi_clamp(TUNE(GROWB, 512) / widest(s), 2, 128);
-    int64_t many = tvi_clamp(2 * TVI_PANEL_TARGET / widest(s), 2, 1024);
+    int64_t few = tvi_clamp(TUNE(GROWB, 1024) / widest(s), 2, 128);
+    int64_t many = tvi_clamp(TUNE(MANYB, 2 * TVI_PANEL_TARGET) / widest(s), 2, 1024);
     rule how = DENSE_IN_DST;
     grow(b, &s->columns, how, few);
     if (s->columns.rank == 0 || s->columns.count < tvi_min(few / 2, 16)) {
@@ -329,7 +351,7 @@ static void shape_gather(builder *b)
     if (!rows_would_help(b))
         grow(b, &s->columns, how, many);
     if (rows_would_help(b) || s->columns.count < few) {
-        int64_t rows = tvi_clamp(TVI_COLUMN_BYTES / s->src_width, 2, 256);
+        int64_t rows = tvi_clamp(TUNE(GCOLB, 8192) / s->src_width, 2, 256);
         grow(b, &s->rows, DENSE_IN_SRC, rows);
         if (s->rows.count * s->src_width < TVI_CACHE_LINE)
             grow(b, &s->rows, NEXT_IN_SRC, tvi_min(rows, 64));
@@ -385,33 +407,47 @@ static bool is_dense(const tvi_run *run, bool dst, int64_t stride)
     return true;
 }
 
-/// The bytes that one row covers without a gap, over consecutive tiles.
-static int64_t unbroken_row(const tvi_schedule *s)
+static int64_t adjacent_rows(const tvi_schedule *s)
 {
-    int64_t bytes = s->columns.count * s->dst_width;
-    if (s->rows.rank > 0 && s->rows.axes[0].dst == bytes)
-        return bytes * s->rows.axes[0].size;
+    int64_t count = 1, row_bytes = s->columns.count * s->dst_width;
+    for (int i = 0; s->dense_rows && i < s->rows.rank && s->rows.axes[i].dst == count * row_bytes; i++)
+        count *= s->rows.axes[i].size;
+    return count;
+}
+
+/// The bytes that a run of rows covers without a gap, over consecutive tiles.
+static int64_t unbroken_bytes(const tvi_schedule *s)
+{
+    int64_t bytes = s->run_rows * s->columns.count * s->dst_width;
     return s->loop_count > 0 && s->loops[0].dst == bytes ? bytes * s->loops[0].size : bytes;
 }
 
-static void choose_path(tvi_schedule *s, const tvi_pipeline *pipeline, int64_t src_bytes)
+static void choose_panel(tvi_schedule *s)
 {
-    int64_t row_bytes = s->columns.count * s->dst_width;
-    bool dense_columns = is_dense(&s->rows, false, s->src_width);
-    s->dense_rows = is_dense(&s->columns, true, s->dst_width);
-    s->dense_tile = s->dense_rows && (s->rows.rank == 0 || s->columns.loop < 0) &&
-                    is_dense(&s->rows, true, row_bytes);
-    s->dense_source = dense_columns && s->rows.loop < 0 &&
-                      is_dense(&s->columns, false, s->rows.count * s->src_width);
-    s->stream &= s->dense_rows && unbroken_row(s) >= 4 * (int64_t)TVI_CACHE_LINE;
-    s->prefetch = s->mover != TVI_SHUFFLE && dense_columns && src_bytes >= TVI_PREFETCH_BYTES &&
-                  s->rows.count * s->src_width >= TVI_CACHE_LINE;
+    int64_t row_bytes = s->columns.count * widest(s);
+    int64_t block = s->mover == TVI_TRANSPOSE ? tvi_min(TVI_CACHE_LINE / s->width, s->width == 1 ? 16 : 32) : 1;
+    int64_t whole_runs = block / tvi_gcd(block, s->run_rows) * s->run_rows;
+    if (whole_runs * row_bytes <= 2 * TVI_PANEL_TARGET)
+        block = whole_runs;
+    s->panel_rows = tvi_max(TVI_PANEL_TARGET / (row_bytes * block), 1) * block;
+    if (s->mover == TVI_SHUFFLE)
+        s->panel_rows = s->rows.count;
+}
 
-    int64_t block = s->mover == TVI_TRANSPOSE ? 16 / s->width : 1;
+static void choose_path(tvi_schedule *s, const tvi_pipeline *pipeline)
+{
+    bool beyond_cache = s->stream;
+    s->dense_rows = is_dense(&s->columns, true, s->dst_width);
+    s->run_rows = adjacent_rows(s);
+    s->dense_source = is_dense(&s->rows, false, s->src_width) && s->rows.loop < 0 &&
+                      is_dense(&s->columns, false, s->rows.count * s->src_width);
+    s->stream &= s->dense_rows && unbroken_bytes(s) >= TVI_LEAST_STREAMED_RUN;
+    if (beyond_cache && (s->stream || s->mover != TVI_SHUFFLE))
+        s->lookahead = tvi_ceil_div(TVI_PREFETCH_DISTANCE, s->rows.count * s->columns.count * s->src_width);
     s->buffered = s->stream || (pipeline->count > 0 && !s->convert_first) ||
-                  (s->mover == TVI_TRANSPOSE &&
-                   crowds_a_cache_set(&s->rows, true, tvi_min(block, s->rows.count), 8));
-    s->panel_rows = tvi_max(TVI_PANEL_TARGET / (s->columns.count * widest(s) * block), 1) * block;
+                  (s->mover == TVI_TRANSPOSE && s->width <= 2 && s->bytes > TVI_FIRST_LEVEL_CACHE &&
+                   crowding(&s->rows, true, tvi_min(16, s->rows.count)) > TVI_WAYS);
+    choose_panel(s);
 }
 
 void tvi_schedule_init(tvi_schedule *s, const tvi_nest *nest, const tvi_pipeline *pipeline,
@@ -431,14 +467,15 @@ void tvi_schedule_init(tvi_schedule *s, const tvi_nest *nest, const tvi_pipeline
     s->dst_offset = nest->dst_offset / 8;
     s->src_offset = nest->src_offset / 8;
     s->bytes = dst_bytes + src_bytes;
-    s->stream = s->bytes > cache / 100 * TVI_STREAM_PERCENT;
-    s->staged = s->convert_first = s->buffered = s->prefetch = false;
+    s->stream = tvi_is_beyond_cache(s->bytes, cache);
+    s->crowded = s->staged = s->convert_first = s->buffered = false;
+    s->lookahead = 0;
     set_cell(&b, 1);
 
     s->mover = choose_mover(&b);
     make_loops(&b);
     if (s->mover != TVI_LINE && s->mover != TVI_FILL)
-        choose_path(s, pipeline, src_bytes);
+        choose_path(s, pipeline);
 }
 
 void tvi_run_offsets(const tvi_run *run, bool dst, int64_t *table)
@@ -459,11 +496,41 @@ void tvi_run_offsets(const tvi_run *run, bool dst, int64_t *table)
     }
 }
 
+int64_t tvi_source_lines(const tvi_schedule *s, int64_t table[TVI_MAX_LOOKAHEAD])
+{
+    tvi_axis axes[2 * TVI_MAX_RUN_AXES];
+    int rank = 0;
+    int64_t start = 0;
+    for (int i = 0; i < s->rows.rank + s->columns.rank; i++) {
+        tvi_axis axis = i < s->rows.rank ? s->rows.axes[i] : s->columns.axes[i - s->rows.rank];
+        start += tvi_min(axis.src, 0) * (axis.size - 1);
+        axis.src = tvi_abs(axis.src);
+        int at = rank++;
+        for (; at > 0 && axes[at - 1].src > axis.src; at--)
+            axes[at] = axes[at - 1];
+        axes[at] = axis;
+    }
+
+    // The finest axes make a stretch with no gap as long as a line, which the others repeat.
+    int outer = 0;
+    int64_t stretch = s->src_width, count = 0;
+    for (; outer < rank && axes[outer].src < stretch + TVI_CACHE_LINE; outer++)
+        stretch += axes[outer].src * (axes[outer].size - 1);
+    for (int64_t at = 0; at < stretch + TUNE(OVER, 63) && count < TVI_MAX_LOOKAHEAD; at += TVI_CACHE_LINE)
+        table[count++] = start + tvi_min(at, stretch - 1);
+    for (; outer < rank; outer++) {
+        int64_t period = count, end = tvi_min(count * axes[outer].size, TVI_MAX_LOOKAHEAD);
+        for (; count < end; count++)
+            table[count] = table[count - period] + axes[outer].src;
+    }
+    return count;
+}
+
 void tvi_schedule_describe(const tvi_schedule *s, tvi_text *text)
 {
     static const char *const MOVERS[] = {"line", "fill", "shuffle", "transpose", "gather"};
     tvi_text_add(text, "%s of %" PRId64 " x %" PRId64 " cells of %" PRId64 " bytes, %" PRId64 " times",
                  MOVERS[s->mover], s->rows.count, s->columns.count, s->width, s->tiles);
-    tvi_text_add(text, "%s%s%s", s->staged ? ", staged" : "", s->prefetch ? ", prefetched" : "",
+    tvi_text_add(text, "%s%s%s", s->staged ? ", staged" : "", s->lookahead ? ", prefetched" : "",
                  s->stream ? ", streamed" : "");
 }

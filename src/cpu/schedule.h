@@ -11,6 +11,7 @@
 
 enum {
     TVI_MAX_RUN = 4096, ///< rows or columns in a tile that needs tables of offsets
+    TVI_MAX_LOOKAHEAD = 8192, ///< cache lines
     TVI_MAX_RUN_AXES = 16,
     TVI_STAGE_BYTES = 640 * 1024,
     TVI_PANEL_BYTES = 64 * 1024,
@@ -41,18 +42,19 @@ typedef struct tvi_schedule {
     int64_t width;                ///< of a cell while it is moved
     tvi_run rows, columns;
     int64_t panel_rows;
+    int64_t run_rows; ///< this many rows follow each other in the destination
     int loop_count;
     tvi_axis loops[TV_MAX_RANK]; ///< over tiles, innermost first
     int64_t tiles;
+    int64_t lookahead; ///< the source is prefetched this many tiles ahead, or 0
     int64_t bytes; ///< read and written, in all
 
     bool dense_rows;    ///< each row is contiguous in the destination
-    bool dense_tile;    ///< and follows the one before
     bool dense_source;  ///< each column follows the one before in the source
+    bool crowded; ///< many columns share a cache set
     bool staged;        ///< the tile's source is first copied to scratch
     bool convert_first; ///< and converted then, because that makes it narrower
     bool buffered;      ///< panels are built in scratch, not in the destination
-    bool prefetch;
     bool stream;
     tvi_pattern pattern;
 } tvi_schedule;
@@ -63,5 +65,9 @@ void tvi_schedule_init(tvi_schedule *schedule, const tvi_nest *nest, const tvi_p
 
 /// Fills `table` with the offset of each row or column, on one side.
 void tvi_run_offsets(const tvi_run *run, bool dst, int64_t *table);
+
+/// Fills `table` with an offset in each cache line of a tile's source, in ascending order, and
+/// returns their number.
+int64_t tvi_source_lines(const tvi_schedule *schedule, int64_t table[TVI_MAX_LOOKAHEAD]);
 
 void tvi_schedule_describe(const tvi_schedule *schedule, tvi_text *text);

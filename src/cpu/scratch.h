@@ -17,8 +17,9 @@ typedef struct tvi_scratch {
     tvi_panel moved, converted;
     int64_t row_dst[TVI_MAX_RUN], row_src[TVI_MAX_RUN];
     int64_t column_dst[TVI_MAX_RUN], column_src[TVI_MAX_RUN], column_stage[TVI_MAX_RUN];
-    uint8_t *carried_ends[TVI_MAX_RUN];
-    uint8_t carried_lines[TVI_MAX_RUN][TVI_CACHE_LINE];
+    int64_t run_dst[TVI_MAX_RUN];
+    int64_t source_lines[TVI_MAX_LOOKAHEAD];
+    uint8_t carry[TVI_MAX_RUN * TVI_CACHE_LINE];
     uint8_t stage[TVI_STAGE_BYTES];
 } tvi_scratch;
 

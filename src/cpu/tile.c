@@ -84,49 +84,78 @@ static bool fill(tvi_worker *w, const tile *t)
     return true;
 }
 
-static tvi_carry carry_from(tvi_scratch *scratch, int64_t row)
+static void write_carry(tvi_worker *w)
 {
-    return (tvi_carry){scratch->carried_lines + row, scratch->carried_ends + row};
+    for (int64_t run = 0; run < w->carried_runs; run++) {
+        uint8_t *end = w->carried_end + w->scratch->run_dst[run];
+        size_t held = (uintptr_t)end % TVI_CACHE_LINE;
+        memcpy(end - held, w->scratch->carry + run * TVI_CACHE_LINE, held);
+    }
+    w->carried_runs = 0;
+}
+
+/// Gets the carry ready for `runs` runs of `bytes`, of which the first starts at `dst`.
+static void start_runs(tvi_worker *w, uint8_t *dst, int64_t runs, int64_t bytes)
+{
+    bool streams = w->schedule->stream && bytes >= TVI_CACHE_LINE;
+    w->resume = streams && w->carried_end == dst && w->carried_runs == runs;
+    if (!w->resume)
+        write_carry(w);
+    w->carried_runs = streams ? runs : 0;
+    w->carried_end = dst + bytes;
+}
+
+/// Writes `runs` packed runs of `cells` each, from run `first` on.
+static bool emit_runs(tvi_worker *w, uint8_t *dst, const uint8_t *panel, int64_t first, int64_t runs,
+                      int64_t cells)
+{
+    const tvi_schedule *s = w->schedule;
+    const tvi_kernels *kernels = w->pipeline->kernels;
+    tvi_scratch *scratch = w->scratch;
+    const int64_t *run_at = scratch->run_dst + first, bytes = cells * s->dst_width;
+    if (w->pipeline->count > 0 && !s->convert_first) {
+        if (s->dense_rows && !s->stream && bytes >= TVI_LONG_CONVERTED_LINE) {
+            for (int64_t run = 0; run < runs; run++)
+                if (!convert(w, dst + run_at[run], panel + run * cells * s->width, cells, false))
+                    return false;
+            return true;
+        }
+        if (!convert(w, scratch->converted.bytes, panel, runs * cells, false))
+            return false;
+        panel = scratch->converted.bytes;
+    }
+
+    if (w->carried_runs > 0)
+        kernels->stream_runs(dst, run_at, panel, runs, bytes, scratch->carry + first * TVI_CACHE_LINE,
+                             w->resume, &w->ahead);
+    else if (s->dense_rows)
+        kernels->move(dst, run_at, panel, NULL, runs, bytes);
+    else
+        for (int64_t run = 0; run < runs; run++)
+            kernels->move(dst + run_at[run], scratch->column_dst, panel + run * bytes, NULL, cells,
+                          s->dst_width);
+    return true;
 }
 
 /// Sends the packed panel of `rows` rows, from `first` on, to the destination.
 static bool emit(tvi_worker *w, const tile *t, int64_t first, int64_t rows)
 {
     const tvi_schedule *s = w->schedule;
-    const tvi_kernels *kernels = w->pipeline->kernels;
-    tvi_scratch *scratch = w->scratch;
-    const uint8_t *panel = scratch->moved.bytes;
-    uint8_t *dst = t->dst;
-    int64_t columns = t->columns;
-    if (s->dense_tile) {
-        dst += first * columns * s->dst_width;
-        columns *= rows;
-        first = 0;
-        rows = 1;
+    const uint8_t *panel = w->scratch->moved.bytes;
+    const int64_t row_bytes = t->columns * s->dst_width, each = s->run_rows;
+    if (each == 1 || (each < s->rows.count && s->panel_rows % each == 0)) {
+        if (first == 0)
+            start_runs(w, t->dst, t->rows / each, each * row_bytes);
+        return emit_runs(w, t->dst, panel, first / each, rows / each, each * t->columns);
     }
-    const int64_t *row_at = scratch->row_dst + first, row_bytes = columns * s->dst_width;
-
-    if (w->pipeline->count > 0 && !s->convert_first) {
-        if (s->dense_rows && (s->stream ? row_bytes >= TUNE(DIRECTB, 1<<30) : row_bytes >= TVI_LONG_CONVERTED_LINE)) {
-            for (int64_t row = 0; row < rows; row++)
-                if (!convert(w, dst + row_at[row], panel + row * columns * s->width, columns, s->stream))
-                    return false;
-            return true;
-        }
-        if (!convert(w, scratch->converted.bytes, panel, rows * columns, false))
+    // Runs that outlast a panel are written one after another, and share one line of the carry.
+    for (int64_t row = first, count; row < first + rows; row += count) {
+        count = tvi_min(each - row % each, first + rows - row);
+        uint8_t *dst = t->dst + w->scratch->run_dst[row / each] + row % each * row_bytes;
+        start_runs(w, dst, 1, count * row_bytes);
+        if (!emit_runs(w, dst, panel + (row - first) * t->columns * s->width, 0, 1, count * t->columns))
             return false;
-        panel = scratch->converted.bytes;
     }
-
-    if (s->stream)
-        kernels->stream_rows(dst, row_at, panel, rows, row_bytes, carry_from(scratch, first),
-                             &w->ahead, tvi_ceil_div(s->src_width, s->dst_width));
-    else if (s->dense_rows)
-        kernels->move(dst, row_at, panel, NULL, rows, row_bytes);
-    else
-        for (int64_t row = 0; row < rows; row++)
-            kernels->move(dst + row_at[row], scratch->column_dst, panel + row * row_bytes, NULL,
-                          columns, s->dst_width);
     return true;
 }
 
@@ -148,7 +177,7 @@ static bool shuffle(tvi_worker *w, const tile *t)
 static void prefetch_unless_streaming(tvi_worker *w, int64_t cells)
 {
     if (!w->schedule->stream)
-        tvi_look_ahead(&w->ahead, cells * w->schedule->src_width);
+        tvi_look_ahead(&w->ahead, cells * w->schedule->src_width / TVI_CACHE_LINE);
 }
 
 static bool gather(tvi_worker *w, const tile *t)
@@ -216,13 +245,13 @@ static bool transpose(tvi_worker *w, const tile *t)
     }
 
     const bool buffered = s->buffered || t->rows < block_rows || t->columns < block_columns;
-    const int64_t most = buffered || s->prefetch ? s->panel_rows : t->rows;
+    const int64_t most = buffered || s->lookahead > 0 ? s->panel_rows : t->rows;
     for (int64_t first = 0, rows; first < t->rows; first += rows) {
         rows = t->rows - first < most + block_rows ? t->rows - first : most;
         kernels->transpose(buffered ? scratch->moved.bytes : t->dst,
                            buffered ? NULL : scratch->row_dst + first, t->columns * s->width,
                            src + first * s->width, column_at, tvi_max(rows, block_rows),
-                           tvi_max(t->columns, block_columns), s->width);
+                           tvi_max(t->columns, block_columns), s->width, s->crowded);
         prefetch_unless_streaming(w, rows * t->columns);
         if (buffered && !emit(w, t, first, rows))
             return false;
@@ -244,42 +273,44 @@ static bool copy_tile(tvi_worker *w, const tile *t)
 bool tvi_worker_run(tvi_worker *w, int64_t first, int64_t end)
 {
     const tvi_schedule *s = w->schedule;
-    cursor at;
+    cursor at, ahead;
     seek(&at, s, first);
-    tile next = tile_at(w, &at);
+    seek(&ahead, s, first + s->lookahead);
     for (int64_t number = first; number < end; number++) {
-        tile current = next;
-        advance(&at, s);
-        next = tile_at(w, &at);
-        if (s->prefetch) {
-            const int64_t *columns = w->scratch->column_src;
-            int64_t bytes = next.rows * s->src_width;
-            w->ahead = s->dense_source
-                           ? (tvi_lookahead){next.src, columns, columns + 1, bytes * next.columns, 0}
-                           : (tvi_lookahead){next.src, columns, columns + next.columns, bytes, 0};
+        if (s->lookahead > 0) {
+            w->ahead.base = (uintptr_t)w->src + (uintptr_t)ahead.src;
+            w->ahead.at = w->scratch->source_lines;
+            advance(&ahead, s);
         }
+        tile current = tile_at(w, &at);
         if (!copy_tile(w, &current))
             return false;
+        tvi_look_ahead(&w->ahead, TVI_MAX_LOOKAHEAD);
+        advance(&at, s);
     }
     return true;
-}
-
-static int64_t carried_rows(const tvi_schedule *s)
-{
-    return !tvi_needs_scratch(s) ? 0 : s->dense_tile ? 1 : s->rows.count;
 }
 
 void tvi_worker_begin(tvi_worker *w)
 {
     const tvi_schedule *s = w->schedule;
     tvi_scratch *scratch = w->scratch;
-    w->ahead = (tvi_lookahead){0};
+    w->ahead = (tvi_lookahead){.pace = 1};
+    w->carried_runs = 0;
     if (!scratch)
         return;
 
+    if (s->lookahead > 0) {
+        int64_t lines = tvi_source_lines(s, scratch->source_lines);
+        int64_t written = tvi_ceil_div(s->rows.count * s->columns.count * s->dst_width, TVI_CACHE_LINE);
+        w->ahead.end = scratch->source_lines + lines;
+        w->ahead.pace = tvi_max((lines + written / 2) / written, 1);
+    }
     scratch->row_dst[0] = 0;
-    if (s->mover != TVI_SHUFFLE || !s->dense_tile)
+    if (s->mover != TVI_SHUFFLE || s->run_rows < s->rows.count)
         tvi_run_offsets(&s->rows, true, scratch->row_dst);
+    for (int64_t row = 0, run = 0; row < s->rows.count; row += s->run_rows)
+        scratch->run_dst[run++] = scratch->row_dst[row];
     if (s->mover != TVI_SHUFFLE)
         tvi_run_offsets(&s->columns, false, scratch->column_src);
     if (s->mover == TVI_GATHER)
@@ -296,8 +327,7 @@ void tvi_worker_begin(tvi_worker *w)
 
 void tvi_worker_end(tvi_worker *w)
 {
-    // This leaves every carry empty, as the next user of the scratch expects.
+    write_carry(w);
     if (w->schedule->stream)
-        w->pipeline->kernels->finish_streaming(w->scratch ? carry_from(w->scratch, 0) : (tvi_carry){0},
-                                               carried_rows(w->schedule));
+        w->pipeline->kernels->fence();
 }

@@ -5,7 +5,8 @@
 
 #ifdef TVI_TUNE
 #include <stdlib.h>
-#define TUNE(name, value) ({static int64_t v_ = -1; if (v_ < 0) {char *e = getenv(#name); v_ = e ? atol(e) : (value);} v_;})
+extern int tvi_epoch;
+#define TUNE(name, value) ({static int64_t v_; static int e_ = -1; if (e_ != tvi_epoch) {char *e = getenv(#name); v_ = e ? atol(e) : (value); e_ = tvi_epoch;} v_;})
 #else
 #define TUNE(name, value) (value)
 #endif
@@ -24,7 +25,8 @@
 /// Memory gives its full speed to reads of about this length, but takes streamed writes of two
 /// lines as well as long ones. Short rows keep the tile small.
 #define TVI_COLUMN_BYTES TUNE(COLB, 2 * TVI_KIB)
-#define TVI_STREAMED_ROW_BYTES TUNE(SROWB, 128)
+#define TVI_FAIR_COLUMN_BYTES 512
+#define TVI_STREAMED_ROW_BYTES TUNE(SROWB, 192)
 #define TVI_CACHED_ROW_BYTES TUNE(CROWB, 512)
 
 /// Rows up to this size are taken whole if that makes the tile contiguous in the destination.
@@ -32,7 +34,7 @@
 
 /// This tile and the next must fit the second-level cache, and a panel the first.
 #define TVI_TILE_BYTES TUNE(TILEB, 128 * TVI_KIB)
-#define TVI_PANEL_TARGET TUNE(PANELB, 4 * TVI_KIB)
+#define TVI_PANEL_TARGET TUNE(PANELB, 2 * TVI_KIB)
 
 /// Smaller tiles cost more to set up than registers save over gathering.
 #define TVI_LEAST_TILE_BYTES 384
@@ -42,15 +44,24 @@
 /// source is staged in scratch first.
 #define TVI_MOST_IN_A_SET TUNE(INSET, 32)
 
-/// Sources above this size are not in the second-level cache, so the next tile is prefetched.
-#define TVI_PREFETCH_BYTES TUNE(PFB, 4 * TVI_MIB)
+#define TVI_WAYS 8
+#define TVI_FIRST_LEVEL_CACHE (32 * TVI_KIB)
 
-/// A copy streams when both sides together take more than this part of the last-level cache.
-#define TVI_STREAM_PERCENT TUNE(STREAMP, 75)
+/// Beyond the cache, the source is prefetched this far ahead, so that memory has answered by the time that the data is needed.
+#define TVI_PREFETCH_DISTANCE TUNE(PFD, 64 * TVI_KIB)
+
+/// Whether a copy that reads and writes `bytes` in all should stream and prefetch.
+static inline bool tvi_is_beyond_cache(int64_t bytes, int64_t cache)
+{
+    return bytes > cache / 4 * 3;
+}
+
+/// Shorter stretches of the destination have too few whole lines to stream.
+#define TVI_LEAST_STREAMED_RUN 256
 
 /// Each thread gets at least this much to read and write, and takes it in chunks.
-#define TVI_BYTES_PER_THREAD TUNE(THREADB, 256 * TVI_KIB)
-#define TVI_CHUNK_BYTES (128 * TVI_KIB)
+#define TVI_BYTES_PER_THREAD TUNE(THREADB, 512 * TVI_KIB)
+#define TVI_CHUNK_BYTES TUNE(CHUNKB, 8 * TVI_MIB)
 
 /// Cancellation is looked for each time that a thread has done about this much.
 #define TVI_ROUND_BYTES (128 * TVI_MIB)

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "view/blocks.h"
 #include "view/memory.h"
+#include "view/slabs.h"
 
 static tv_status copy_piece(tvi_transfer *piece, tvi_copier *copier);
 
@@ -169,5 +170,9 @@ tv_status tvi_copier_run(tvi_copier *copier, const tv_view *dst, const tv_view *
     tvi_transfer transfer;
     tvi_chain chain = {*step, NULL};
     TV_TRY(tvi_transfer_init(&transfer, dst, src, &chain));
-    return tv_count(dst) > 0 ? tvi_walk(&transfer, &copier->visitor) : TV_OK;
+    if (tv_count(dst) == 0)
+        return TV_OK;
+    if (tvi_is_memory(dst->storage) && !src->storage->one_piece && !src->storage->has_foreign)
+        return tvi_copy_by_slabs(&transfer, copier);
+    return tvi_walk(&transfer, &copier->visitor);
 }

@@ -99,32 +99,18 @@ typedef struct tvi_pattern {
     uint8_t indices[4][4][16]; ///< by output and input
 } tvi_pattern;
 
-/// The source of the next tile, to be fetched bit by bit while this one is written.
+/// The cache lines of the next tile's source, to be fetched bit by bit while this one is written.
 typedef struct tvi_lookahead {
-    const uint8_t *base;
-    const int64_t *at, *end; ///< the runs still to fetch
-    int64_t bytes;           ///< of each
-    int64_t done;            ///< of the first
+    uintptr_t base; ///< not a pointer: past the tensor's edge, these addresses are of no object
+    const int64_t *at, *end;
+    int64_t pace; ///< lines to fetch for each line written
 } tvi_lookahead;
 
-static inline void tvi_look_ahead(tvi_lookahead *ahead, int64_t bytes)
+static inline void tvi_look_ahead(tvi_lookahead *ahead, int64_t lines)
 {
-    for (; bytes > 0 && ahead->at != ahead->end; bytes -= TVI_CACHE_LINE) {
-        __builtin_prefetch(ahead->base + *ahead->at + ahead->done, 0, 2);
-        ahead->done += TVI_CACHE_LINE;
-        if (ahead->done >= ahead->bytes) {
-            ahead->done = 0;
-            ahead->at++;
-        }
-    }
+    for (; lines > 0 && ahead->at != ahead->end; lines--)
+        __builtin_prefetch((const void *)(ahead->base + (uintptr_t)*ahead->at++), 0, 2);
 }
-
-/// Streaming stores pay only for whole cache lines. The start of a row's last line therefore waits
-/// here until a later tile continues the row.
-typedef struct tvi_carry {
-    uint8_t (*lines)[TVI_CACHE_LINE];
-    uint8_t **ends; ///< where each row's bytes end so far, or NULL
-} tvi_carry;
 
 typedef struct tvi_kernels {
     const char *name;
@@ -136,21 +122,24 @@ typedef struct tvi_kernels {
 
     /// For cells of 1, 2, 4, 8 or 16 bytes. Source column j is contiguous, at `src_at[j]`.
     /// Destination row i is contiguous, at `dst_at[i]`, or without that table at `i * pitch`. Takes
-    /// at least 16 / width rows, and `lanes` times as many columns.
+    /// at least 16 / width rows, and `lanes` times as many columns. `crowded` says that the source lines
+    /// would not stay in the first-level cache from one row to the next.
     void (*transpose)(uint8_t *dst, const int64_t *dst_at, int64_t pitch, const uint8_t *src,
-                      const int64_t *src_at, int64_t rows, int64_t columns, int64_t width);
+                      const int64_t *src_at, int64_t rows, int64_t columns, int64_t width, bool crowded);
 
     /// NULL on a tier with no byte lookup, where the other kernels are faster.
     void (*shuffle)(uint8_t *dst, int64_t row_pitch, const uint8_t *src, int64_t pixels,
                     const tvi_pattern *pattern);
 
-    /// Streams packed rows of `bytes` to `dst_at`, and looks as many bytes ahead, times `ratio`.
-    /// A cache line before and after the source must be readable.
-    void (*stream_rows)(uint8_t *dst, const int64_t *dst_at, const uint8_t *src, int64_t rows,
-                        int64_t bytes, tvi_carry carry, tvi_lookahead *ahead, int64_t ratio);
+    /// Streams packed runs of `bytes`, a line at least, to `dst_at`. Such stores pay only for whole
+    /// lines, so the start of each run's last line is left in `carry`, a line for each run. With
+    /// `resume`, the runs continue those whose bytes are there. A line before and after the source
+    /// must be readable.
+    void (*stream_runs)(uint8_t *dst, const int64_t *dst_at, const uint8_t *src, int64_t runs,
+                        int64_t bytes, uint8_t *carry, bool resume, tvi_lookahead *ahead);
 
-    /// Writes out what `rows` carries hold, and makes all streamed stores visible.
-    void (*finish_streaming)(tvi_carry carry, int64_t rows);
+    /// Makes streamed stores visible to other threads.
+    void (*fence)(void);
 
     /// Streams whole cache lines.
     void (*stream)(uint8_t *dst, const uint8_t *src, int64_t bytes);

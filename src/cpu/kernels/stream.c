@@ -30,54 +30,45 @@ SIMD_INLINE void stream_joined(uint8_t *dst, const uint8_t *first, int64_t count
                                           simd_load(second + at)));
 }
 
-SIMD_INLINE void write_out(tvi_carry carry, int64_t row)
-{
-    int64_t held = place_in_line(carry.ends[row]);
-    if (held > 0)
-        memcpy(carry.ends[row] - held, carry.lines[row], (size_t)held);
-    carry.ends[row] = NULL;
-}
-
-/// `bytes` is at least a line.
-SIMD_INLINE void stream_row(uint8_t *dst, const uint8_t *src, int64_t bytes, tvi_carry carry,
-                            int64_t row)
-{
-    int64_t lead = place_in_line(dst), at = (LINE - lead) % LINE;
-    if (carry.ends[row] != dst) {
-        write_out(carry, row);
-        if (lead > 0)
-            memcpy(dst, src, (size_t)at);
-    } else if (lead > 0) {
-        stream_joined(dst - lead, carry.lines[row], lead, src - lead);
-    }
-    for (; at + LINE <= bytes; at += LINE)
-        stream_line(dst + at, src + at);
-    if (at < bytes)
-        memcpy(carry.lines[row], src + at, LINE);
-    carry.ends[row] = dst + bytes;
-}
-
-void TIER(stream_rows)(uint8_t *dst, const int64_t *dst_at, const uint8_t *src, int64_t rows,
-                       int64_t bytes, tvi_carry carry, tvi_lookahead *ahead, int64_t ratio)
+SIMD_INLINE void stream_runs(uint8_t *dst, const int64_t *dst_at, const uint8_t *src, int64_t runs,
+                             int64_t bytes, uint8_t *carry, bool resume, tvi_lookahead *ahead,
+                             int64_t pace)
 {
     tvi_lookahead next = *ahead;
-    for (int64_t row = 0, end; row < rows; row = end) {
-        for (end = row + 1; end < rows && dst_at[end] == dst_at[end - 1] + bytes;)
-            end++;
-        int64_t run = (end - row) * bytes;
-        if (run >= LINE)
-            stream_row(dst + dst_at[row], src + row * bytes, run, carry, row);
+    for (const int64_t *end = dst_at + runs; dst_at < end; dst_at++, src += bytes, carry += LINE) {
+        int64_t lead = place_in_line(dst + *dst_at);
+        uint8_t *line = dst + *dst_at - lead;
+        const uint8_t *from = src - lead;
+        if (resume || lead == 0)
+            stream_joined(line, carry, lead, from);
         else
-            memcpy(dst + dst_at[row], src + row * bytes, (size_t)run);
-        tvi_look_ahead(&next, run * ratio);
+            memcpy(line + lead, src, (size_t)(LINE - lead));
+        tvi_look_ahead(&next, pace);
+
+        int64_t at = LINE;
+        for (; at + LINE <= lead + bytes; at += LINE) {
+            stream_line(line + at, from + at);
+            tvi_look_ahead(&next, pace);
+        }
+        TVI_UNROLL
+        for (int part = 0; part < LINE; part += SIMD_BYTES)
+            simd_store(carry + part, simd_load(from + at + part));
     }
-    *ahead = next;
+    ahead->at = next.at;
 }
 
-void TIER(finish_streaming)(tvi_carry carry, int64_t rows)
+// Runs are often just a few lines long, so the usual case gets a loop with nothing else in it.
+void TIER(stream_runs)(uint8_t *dst, const int64_t *dst_at, const uint8_t *src, int64_t runs,
+                       int64_t bytes, uint8_t *carry, bool resume, tvi_lookahead *ahead)
 {
-    for (int64_t row = 0; row < rows; row++)
-        write_out(carry, row);
+    if (resume && ahead->pace == 1)
+        stream_runs(dst, dst_at, src, runs, bytes, carry, true, ahead, 1);
+    else
+        stream_runs(dst, dst_at, src, runs, bytes, carry, resume, ahead, ahead->pace);
+}
+
+void TIER(fence)(void)
+{
     simd_fence();
 }
 

@@ -12,8 +12,8 @@ const tvi_kernels TIER(kernels) = {
 #if SIMD_HAS_LOOKUP
     .shuffle = TIER(shuffle),
 #endif
-    .stream_rows = TIER(stream_rows),
-    .finish_streaming = TIER(finish_streaming),
+    .stream_runs = TIER(stream_runs),
+    .fence = TIER(fence),
     .stream = TIER(stream),
     .convert = TIER(convert),
     .map = TIER(map),

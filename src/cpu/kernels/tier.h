@@ -13,8 +13,8 @@
 DECLARE_KERNEL(move);
 DECLARE_KERNEL(transpose);
 DECLARE_KERNEL(shuffle);
-DECLARE_KERNEL(stream_rows);
-DECLARE_KERNEL(finish_streaming);
+DECLARE_KERNEL(stream_runs);
+DECLARE_KERNEL(fence);
 DECLARE_KERNEL(stream);
 DECLARE_KERNEL(zero_extend_64);
 extern tvi_convert_kernel *const TIER(convert)[TVI_LOADS][TVI_STORES];

@@ -17,7 +17,8 @@ SIMD_INLINE void zip_round(vu8 v[16], int n, int width)
         v[i] = zipped[i];
 }
 
-SIMD_INLINE void transpose_block(vu8 v[16], const uint8_t *src, const int64_t *src_at, int width)
+/// `columns` has the offsets of the block's SIMD_BYTES / width columns.
+SIMD_INLINE void transpose_block(vu8 v[16], const uint8_t *src, const int64_t *columns, int width)
 {
     const int n = 16 / width;
     TVI_UNROLL
@@ -25,7 +26,7 @@ SIMD_INLINE void transpose_block(vu8 v[16], const uint8_t *src, const int64_t *s
         const uint8_t *from[SIMD_LANES];
         TVI_UNROLL
         for (int lane = 0; lane < SIMD_LANES; lane++)
-            from[lane] = src + src_at[lane * n + i];
+            from[lane] = src + columns[lane * n + i];
         v[i] = simd_load_lanes(from);
     }
     TVI_UNROLL
@@ -34,8 +35,25 @@ SIMD_INLINE void transpose_block(vu8 v[16], const uint8_t *src, const int64_t *s
             zip_round(v, n, width);
 }
 
-SIMD_INLINE void transpose(uint8_t *dst, const int64_t *dst_at, int64_t pitch, const uint8_t *src,
-                           const int64_t *src_at, int64_t rows, int64_t columns, int width)
+/// Follows a few columns through all the rows, and so uses each source line while it is at hand.
+SIMD_INLINE void down_columns(uint8_t *dst, const int64_t *restrict dst_at, int64_t pitch, const uint8_t *src,
+                              const int64_t *restrict src_at, int64_t rows, int64_t columns, int width)
+{
+    const int n = 16 / width;
+    EACH_BLOCK (column, columns, SIMD_BYTES / width) {
+        EACH_BLOCK (row, rows, n) {
+            vu8 v[16];
+            transpose_block(v, src + row * width, src_at + column, width);
+            TVI_UNROLL
+            for (int i = 0; i < n; i++)
+                simd_store(dst + column * width + (dst_at ? dst_at[row + i] : (row + i) * pitch), v[i]);
+        }
+    }
+}
+
+/// Follows a few rows through all the columns, and so fills each destination line at once.
+SIMD_INLINE void along_rows(uint8_t *dst, const int64_t *dst_at, int64_t pitch, const uint8_t *src,
+                            const int64_t *src_at, int64_t rows, int64_t columns, int width)
 {
     const int n = 16 / width;
     EACH_BLOCK (row, rows, n) {
@@ -43,7 +61,6 @@ SIMD_INLINE void transpose(uint8_t *dst, const int64_t *dst_at, int64_t pitch, c
         TVI_UNROLL
         for (int i = 0; i < n; i++)
             to[i] = dst + (dst_at ? dst_at[row + i] : (row + i) * pitch);
-
         EACH_BLOCK (column, columns, SIMD_BYTES / width) {
             vu8 v[16];
             transpose_block(v, src + row * width, src_at + column, width);
@@ -54,14 +71,29 @@ SIMD_INLINE void transpose(uint8_t *dst, const int64_t *dst_at, int64_t pitch, c
     }
 }
 
+SIMD_INLINE void transpose(uint8_t *dst, const int64_t *dst_at, int64_t pitch, const uint8_t *src,
+                           const int64_t *src_at, int64_t rows, int64_t columns, int width, bool crowded)
+{
+    // Bytes have so many columns in a block that they crowd a set in either order.
+    if (!crowded || width == 1) {
+        along_rows(dst, dst_at, pitch, src, src_at, rows, columns, width);
+    } else if (!dst_at) {
+        down_columns(dst, NULL, pitch, src, src_at, rows, columns, width);
+    } else {
+        const int64_t band = tvi_min(tvi_min(TVI_CACHE_LINE / width, 16), rows);
+        EACH_BLOCK (row, rows, band)
+            down_columns(dst, dst_at + row, 0, src + row * width, src_at, band, columns, width);
+    }
+}
+
 void TIER(transpose)(uint8_t *dst, const int64_t *dst_at, int64_t pitch, const uint8_t *src,
-                     const int64_t *src_at, int64_t rows, int64_t columns, int64_t width)
+                     const int64_t *src_at, int64_t rows, int64_t columns, int64_t width, bool crowded)
 {
     switch (width) {
-    case 1: transpose(dst, dst_at, pitch, src, src_at, rows, columns, 1); break;
-    case 2: transpose(dst, dst_at, pitch, src, src_at, rows, columns, 2); break;
-    case 4: transpose(dst, dst_at, pitch, src, src_at, rows, columns, 4); break;
-    case 8: transpose(dst, dst_at, pitch, src, src_at, rows, columns, 8); break;
-    default: transpose(dst, dst_at, pitch, src, src_at, rows, columns, 16); break;
+    case 1: transpose(dst, dst_at, pitch, src, src_at, rows, columns, 1, crowded); break;
+    case 2: transpose(dst, dst_at, pitch, src, src_at, rows, columns, 2, crowded); break;
+    case 4: transpose(dst, dst_at, pitch, src, src_at, rows, columns, 4, crowded); break;
+    case 8: transpose(dst, dst_at, pitch, src, src_at, rows, columns, 8, crowded); break;
+    default: transpose(dst, dst_at, pitch, src, src_at, rows, columns, 16, crowded); break;
     }
 }

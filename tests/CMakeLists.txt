@@ -1,0 +1,21 @@
+# One program for each file, in folders that mirror src/. Tests of the Python package and the
+# command line are in python/, and run under pytest.
+find_library(CMOCKA cmocka REQUIRED)
+find_package(Threads REQUIRED)
+enable_language(CXX)
+
+add_library(tenview_test_support STATIC support.c)
+target_include_directories(tenview_test_support PUBLIC . ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(tenview_test_support PUBLIC tenview::io ${CMOCKA} Threads::Threads m)
+
+file(GLOB sources CONFIGURE_DEPENDS */test_*.c */test_*.cpp)
+foreach(source ${sources})
+  cmake_path(GET source STEM name)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE tenview_test_support)
+  add_test(NAME ${name} COMMAND ${name})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 300)
+endforeach()
+
+set_target_properties(test_cxx PROPERTIES CXX_STANDARD 17 CXX_EXTENSIONS OFF)
+target_link_options(test_reusable_plan PRIVATE -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc)
