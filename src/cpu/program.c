@@ -81,7 +81,7 @@ typedef struct job {
     const tvi_program *program;
     uint8_t *dst;
     const uint8_t *src;
-    int workers;
+    int workers, first_worker;
     int64_t chunk; ///< tiles taken at a time
     atomic_bool failed;
     tvi_misfit *misfit;
@@ -119,14 +119,15 @@ static void give_back_scratch(job *j)
 {
     for (int i = 0; i < j->workers; i++)
         if (j->shares[i].scratch)
-            tvi_scratch_give_back(j->shares[i].scratch, i);
+            tvi_scratch_give_back(j->shares[i].scratch, j->first_worker + i);
 }
 
-static tv_status take_scratch(job *j, const tvi_schedule *schedule, bool alone)
+static tv_status take_scratch(job *j, const tvi_schedule *schedule, const tvi_control *control)
 {
-    j->workers = alone ? 1 : workers_for(schedule);
+    j->workers = control->alone ? 1 : workers_for(schedule);
+    j->first_worker = control->worker;
     for (int i = 0; i < j->workers; i++) {
-        j->shares[i].scratch = tvi_needs_scratch(schedule) ? tvi_scratch_take(i) : NULL;
+        j->shares[i].scratch = tvi_needs_scratch(schedule) ? tvi_scratch_take(j->first_worker + i) : NULL;
         if (tvi_needs_scratch(schedule) && !j->shares[i].scratch) {
             j->workers = i;
             give_back_scratch(j);
@@ -141,7 +142,7 @@ tv_status tvi_program_reserve(const tvi_program *program)
     if (program->tiny)
         return TV_OK;
     job j;
-    TV_TRY(take_scratch(&j, &program->schedule, false));
+    TV_TRY(take_scratch(&j, &program->schedule, &(tvi_control){0}));
     give_back_scratch(&j);
     tvi_start_workers(j.workers);
     return TV_OK;
@@ -183,7 +184,7 @@ tv_status tvi_program_run(const tvi_program *program, const tvi_plan *plan, uint
     j.src = src;
     j.misfit = &control->misfit;
     atomic_init(&j.failed, false);
-    TV_TRY(take_scratch(&j, &program->schedule, control->alone));
+    TV_TRY(take_scratch(&j, &program->schedule, control));
     tv_status status = run_rounds(&j, control);
     give_back_scratch(&j);
     return status;

@@ -84,25 +84,10 @@ static bool fill(tvi_worker *w, const tile *t)
     return true;
 }
 
-static void write_carry(tvi_worker *w)
-{
-    for (int64_t run = 0; run < w->carried_runs; run++) {
-        uint8_t *end = w->carried_end + w->scratch->run_dst[run];
-        size_t held = (uintptr_t)end % TVI_CACHE_LINE;
-        memcpy(end - held, w->scratch->carry + run * TVI_CACHE_LINE, held);
-    }
-    w->carried_runs = 0;
-}
-
-/// Gets the carry ready for `runs` runs of `bytes`, of which the first starts at `dst`.
 static void start_runs(tvi_worker *w, uint8_t *dst, int64_t runs, int64_t bytes)
 {
-    bool streams = w->schedule->stream && bytes >= TVI_CACHE_LINE;
-    w->resume = streams && w->carried_end == dst && w->carried_runs == runs;
-    if (!w->resume)
-        write_carry(w);
-    w->carried_runs = streams ? runs : 0;
-    w->carried_end = dst + bytes;
+    if (w->schedule->stream)
+        tvi_outlet_open(&w->outlet, dst, runs, bytes);
 }
 
 /// Writes `runs` packed runs of `cells` each, from run `first` on.
@@ -125,11 +110,8 @@ static bool emit_runs(tvi_worker *w, uint8_t *dst, const uint8_t *panel, int64_t
         panel = scratch->converted.bytes;
     }
 
-    if (w->carried_runs > 0)
-        kernels->stream_runs(dst, run_at, panel, runs, bytes, scratch->carry + first * TVI_CACHE_LINE,
-                             w->resume, &w->ahead);
-    else if (s->dense_rows)
-        kernels->move(dst, run_at, panel, NULL, runs, bytes);
+    if (s->dense_rows)
+        tvi_outlet_write(&w->outlet, kernels, dst, panel, first, runs, bytes, &w->ahead);
     else
         for (int64_t run = 0; run < runs; run++)
             kernels->move(dst + run_at[run], scratch->column_dst, panel + run * bytes, NULL, cells,
@@ -296,7 +278,7 @@ void tvi_worker_begin(tvi_worker *w)
     const tvi_schedule *s = w->schedule;
     tvi_scratch *scratch = w->scratch;
     w->ahead = (tvi_lookahead){.pace = 1};
-    w->carried_runs = 0;
+    w->outlet = (tvi_outlet){.scratch = scratch};
     if (!scratch)
         return;
 
@@ -327,7 +309,7 @@ void tvi_worker_begin(tvi_worker *w)
 
 void tvi_worker_end(tvi_worker *w)
 {
-    write_carry(w);
+    tvi_outlet_close(&w->outlet);
     if (w->schedule->stream)
         w->pipeline->kernels->fence();
 }

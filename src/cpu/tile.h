@@ -1,7 +1,7 @@
 // Copying tiles, on one thread.
 #pragma once
 
-#include "cpu/scratch.h"
+#include "cpu/outlet.h"
 
 typedef struct tvi_worker {
     const tvi_schedule *schedule;
@@ -11,11 +11,7 @@ typedef struct tvi_worker {
     tvi_scratch *scratch; ///< NULL if the schedule needs none
     tvi_misfit misfit;
     tvi_lookahead ahead;
-    /// The scratch carries the last bytes of this many streamed runs, which end at `carried_end`
-    /// plus their offsets.
-    int64_t carried_runs;
-    uint8_t *carried_end;
-    bool resume; ///< the runs that are being written continue those
+    tvi_outlet outlet;
 } tvi_worker;
 
 static inline bool tvi_needs_scratch(const tvi_schedule *schedule)

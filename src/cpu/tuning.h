@@ -66,5 +66,8 @@ static inline bool tvi_is_beyond_cache(int64_t bytes, int64_t cache)
 /// Cancellation is looked for each time that a thread has done about this much.
 #define TVI_ROUND_BYTES (128 * TVI_MIB)
 
+/// Pieces that share rows of the destination up to this size are copied together.
+#define TVI_LONGEST_WOVEN_ROW TUNE(WOV, 32 * TVI_KIB)
+
 /// An overlapping copy with a safe order goes through a temporary of this size.
 #define TVI_OVERLAP_BLOCK (256 * TVI_KIB)

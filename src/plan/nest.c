@@ -48,11 +48,16 @@ static void merge_adjacent_axes(tvi_nest *nest)
     nest->rank = (int)(inner - nest->axes) + 1;
 }
 
-void tvi_nest_init(tvi_nest *nest, const tvi_layout *dst, const tvi_layout *src)
+void tvi_nest_sort(tvi_nest *nest, const tvi_layout *dst, const tvi_layout *src)
 {
     take_long_axes(nest, dst, src);
     make_destination_ascend(nest);
     sort_by_destination_stride(nest);
+}
+
+void tvi_nest_init(tvi_nest *nest, const tvi_layout *dst, const tvi_layout *src)
+{
+    tvi_nest_sort(nest, dst, src);
     merge_adjacent_axes(nest);
 }
 

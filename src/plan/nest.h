@@ -19,4 +19,7 @@ typedef struct tvi_nest {
 /// destination strides are not negative and ascend, and no two neighbours could be one axis.
 void tvi_nest_init(tvi_nest *nest, const tvi_layout *dst, const tvi_layout *src);
 
+/// The same, but with no axes merged.
+void tvi_nest_sort(tvi_nest *nest, const tvi_layout *dst, const tvi_layout *src);
+
 int64_t tvi_nest_count(const tvi_nest *nest);

@@ -9,18 +9,12 @@
 
 static tv_status copy_piece(tvi_transfer *piece, tvi_copier *copier);
 
-static uint8_t *source_buffer(const tvi_transfer *piece, const tvi_copier *copier)
-{
-    uint8_t *buffer = piece->src.storage->buffer;
-    return buffer == copier->replaced ? (uint8_t *)copier->replacement : buffer;
-}
-
 static tv_status copy_in_memory(const tvi_transfer *piece, tvi_copier *copier)
 {
     tvi_layout to, from;
     tvi_side_lower(&piece->dst, &piece->shape, &to);
     tvi_side_lower(&piece->src, &piece->shape, &from);
-    return tvi_cpu_copy(piece->dst.storage->buffer, &to, source_buffer(piece, copier), &from,
+    return tvi_cpu_copy(piece->dst.storage->buffer, &to, tvi_source_buffer(piece, copier), &from,
                         piece->chain, &copier->control);
 }
 
@@ -60,7 +54,7 @@ static uint8_t *memory_like_block(const tvi_transfer *piece, bool write, const t
     if (tvi_plan_converts(&plan) || plan.nest.rank != 1 || line->dst != bits || line->src != bits ||
         line->size * bits != 8 * request->bytes)
         return NULL;
-    uint8_t *address = write ? source_buffer(piece, copier) + plan.nest.src_offset / 8
+    uint8_t *address = write ? tvi_source_buffer(piece, copier) + plan.nest.src_offset / 8
                              : piece->dst.storage->buffer + plan.nest.dst_offset / 8;
     return (uintptr_t)address % (uintptr_t)(bits / 8) == 0 ? address : NULL;
 }

@@ -19,6 +19,13 @@ typedef struct tvi_copier {
     const uint8_t *replaced, *replacement;
 } tvi_copier;
 
+/// The buffer of a piece whose source is memory.
+static inline uint8_t *tvi_source_buffer(const tvi_transfer *piece, const tvi_copier *copier)
+{
+    uint8_t *buffer = piece->src.storage->buffer;
+    return buffer == copier->replaced ? (uint8_t *)copier->replacement : buffer;
+}
+
 void tvi_copier_init(tvi_copier *copier, const tv_copy_options *options);
 void tvi_copier_end(tvi_copier *copier);
 

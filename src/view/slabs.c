@@ -1,10 +1,12 @@
-// The pieces of a composite may each be too small to share among threads. The threads then take a
-// slab of the destination each, with whatever pieces fall into it.
+// The pieces of a composite may each be too small to share among threads, and may share rows. So
+// each thread takes a slab of the destination, with whatever pieces fall into it, and weaves those
+// that it can.
 #include "view/slabs.h"
 
 #include "base/error.h"
 #include "base/machine.h"
 #include "cpu/tuning.h"
+#include "cpu/weave.h"
 
 #include <tenview/runtime.h>
 
@@ -18,6 +20,47 @@ static tv_status count_piece(tvi_transfer *piece, tvi_visitor *visitor)
     (void)piece;
     ((census *)visitor)->pieces++;
     return TV_OK;
+}
+
+typedef struct weaver {
+    tvi_visitor visitor;
+    tvi_copier *copier;
+    tvi_weave weave;
+} weaver;
+
+static tv_status finish_weave(weaver *w)
+{
+    return w->weave.count > 0 ? tvi_weave_run(&w->weave, &w->copier->control) : TV_OK;
+}
+
+static tv_status weave_piece(tvi_transfer *piece, tvi_visitor *visitor)
+{
+    weaver *w = (weaver *)visitor;
+    tvi_layout to, from;
+    tvi_side_lower(&piece->dst, &piece->shape, &to);
+    tvi_side_lower(&piece->src, &piece->shape, &from);
+    uint8_t *dst = piece->dst.storage->buffer, *src = tvi_source_buffer(piece, w->copier);
+    bool converts = to.swapped != from.swapped;
+    for (const tvi_chain *link = piece->chain; link; link = link->next)
+        converts |= link->step.from != link->step.to;
+
+    if (!converts && tvi_weave_add(&w->weave, dst, &to, src, &from))
+        return TV_OK;
+    bool may_start = !converts && w->weave.count > 0;
+    TV_TRY(finish_weave(w));
+    if (may_start && tvi_weave_add(&w->weave, dst, &to, src, &from))
+        return TV_OK;
+    return tvi_cpu_copy(dst, &to, src, &from, piece->chain, &w->copier->control);
+}
+
+static tv_status copy_weaving(tvi_transfer *transfer, tvi_copier *copier)
+{
+    weaver w;
+    w.visitor.visit = weave_piece;
+    w.copier = copier;
+    w.weave.count = 0;
+    TV_TRY(tvi_walk(transfer, &w.visitor));
+    return finish_weave(&w);
 }
 
 typedef struct slabs {
@@ -52,10 +95,10 @@ static tv_status copy_slab(void *context, size_t worker)
     if (first >= s->end)
         return TV_OK;
     tvi_copier copier = *s->copier;
-    copier.control = (tvi_control){.alone = true, .beyond_cache = copier.control.beyond_cache};
+    copier.control = (tvi_control){.alone = true, .worker = (int)worker, .beyond_cache = copier.control.beyond_cache};
     tvi_transfer slab = *s->whole;
     tvi_transfer_narrow(&slab, s->axis, first, tvi_min(each, s->end - first));
-    tv_status status = tvi_walk(&slab, &copier.visitor);
+    tv_status status = copy_weaving(&slab, &copier);
     if (status == TV_ERR_OVERFLOW && !atomic_flag_test_and_set(&s->failed))
         s->misfit = copier.control.misfit;
     return status;
@@ -93,8 +136,10 @@ tv_status tvi_copy_by_slabs(tvi_transfer *transfer, tvi_copier *copier)
     if (c.pieces > 1) {
         slabs s = {transfer, copier, axis_to_share(&dst, workers), .workers = workers, .failed = ATOMIC_FLAG_INIT};
         status = copy_in_rounds(&s, bytes, &copier->control);
-    } else {
+    } else if (c.pieces == 1) {
         status = tvi_walk(transfer, &copier->visitor);
+    } else {
+        status = copy_weaving(transfer, copier);
     }
     copier->control.beyond_cache = false;
     return status;

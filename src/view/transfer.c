@@ -80,9 +80,24 @@ void tvi_transfer_narrow(tvi_transfer *transfer, int axis, int64_t begin, int64_
     }
 }
 
+/// Copies only what is in use: a whole transfer is large, and a composite may have many pieces.
+static void copy_side(tvi_side *to, const tvi_side *from, int rank)
+{
+    to->storage = from->storage;
+    for (int i = 0; i < rank; i++) {
+        to->axis[i] = from->axis[i];
+        to->step[i] = from->step[i];
+    }
+    for (int i = 0; i < from->storage->layout.shape.rank; i++)
+        to->origin[i] = from->origin[i];
+}
+
 void tvi_transfer_cut(tvi_transfer *rest, int axis, int64_t size, tvi_transfer *first)
 {
-    *first = *rest;
+    tvi_extents_copy(&first->shape, &rest->shape);
+    copy_side(&first->dst, &rest->dst, rest->shape.rank);
+    copy_side(&first->src, &rest->src, rest->shape.rank);
+    first->chain = rest->chain;
     tvi_transfer_narrow(first, axis, 0, size);
     tvi_transfer_narrow(rest, axis, size, rest->shape.v[axis] - size);
 }

@@ -1,0 +1,188 @@
+// Finds the rows that pieces share, and copies them a panel at a time.
+#include "cpu/weave.h"
+
+#include "base/error.h"
+#include "cpu/outlet.h"
+#include "cpu/tuning.h"
+
+/// Takes the axes that are contiguous in the destination into the strand's width, and returns
+/// their number; or -1 unless the source is contiguous along them too, or repeats.
+static int take_row(const tvi_nest *nest, int64_t element, tvi_strand *strand)
+{
+    int taken = 0;
+    strand->width = strand->period = element;
+    for (; taken < nest->rank && nest->axes[taken].dst == 8 * strand->width; taken++) {
+        const tvi_axis *axis = &nest->axes[taken];
+        if (axis->src == 8 * strand->width && strand->period == strand->width)
+            strand->period *= axis->size;
+        else if (axis->src != 0)
+            return -1;
+        strand->width *= axis->size;
+    }
+    return taken;
+}
+
+bool tvi_weave_add(tvi_weave *weave, uint8_t *dst, const tvi_layout *to, const uint8_t *src, const tvi_layout *from)
+{
+    if (weave->count == TVI_MAX_STRANDS)
+        return false;
+    tvi_nest nest;
+    tvi_nest_sort(&nest, to, from);
+    tvi_strand *strand = &weave->strands[weave->count];
+    int inner = take_row(&nest, tvi_bytes_of(to->dtype), strand), rank = nest.rank - inner;
+    bool first = weave->count == 0;
+    int64_t before = first ? 0 : weave->width;
+    dst += nest.dst_offset / 8;
+    if (inner < 0 || rank == 0 || before + strand->width > TVI_LONGEST_WOVEN_ROW ||
+        (!first && (rank != weave->rank || dst != weave->dst + before)))
+        return false;
+
+    bool moves = false;
+    for (int i = 0; i < rank; i++) {
+        const tvi_axis *axis = &nest.axes[inner + i];
+        if (!first && (weave->sizes[i] != axis->size || weave->strides[i] != axis->dst / 8))
+            return false;
+        weave->sizes[i] = axis->size;
+        weave->strides[i] = axis->dst / 8;
+        strand->strides[i] = axis->src / 8;
+        moves |= axis->src != 0;
+    }
+    if (moves && strand->period < strand->width)
+        return false;
+    strand->src = src + nest.src_offset / 8;
+    weave->dst = dst - before;
+    weave->width = before + strand->width;
+    weave->rank = rank;
+    weave->count++;
+    return true;
+}
+
+/// Folds further axes into the innermost, while every strand allows it. Those keep size 1.
+static void lengthen_innermost_axis(tvi_weave *weave)
+{
+    for (int i = 1; i < weave->rank; i++) {
+        bool follows = weave->strides[i] == weave->strides[0] * weave->sizes[0];
+        for (const tvi_strand *s = weave->strands; follows && s < weave->strands + weave->count; s++)
+            follows = s->strides[i] == s->strides[0] * weave->sizes[0];
+        if (!follows)
+            return;
+        weave->sizes[0] *= weave->sizes[i];
+        weave->sizes[i] = 1;
+    }
+}
+
+typedef struct loom {
+    const tvi_weave *weave;
+    const tvi_kernels *kernels;
+    tvi_control *control;
+    bool stream;
+    int64_t panel_rows;
+    tvi_outlet outlet;
+} loom;
+
+/// The tables of the strands share the room of one.
+static int64_t *offsets_of(const loom *l, int strand)
+{
+    return l->outlet.scratch->row_src + strand * l->panel_rows;
+}
+
+static void set_up(loom *l, tvi_weave *weave)
+{
+    tvi_scratch *scratch = l->outlet.scratch;
+    int64_t bytes = l->stream ? TVI_PANEL_TARGET : TVI_FIRST_LEVEL_CACHE / 4;
+    l->panel_rows = tvi_clamp(bytes / weave->width, 1, tvi_min(weave->sizes[0], TVI_MAX_RUN / TVI_MAX_STRANDS));
+    scratch->run_dst[0] = 0;
+    for (int64_t row = 0; row < l->panel_rows; row++)
+        scratch->row_dst[row] = row * weave->strides[0];
+
+    uint8_t *spare = scratch->converted.bytes;
+    for (int i = 0; i < weave->count; i++) {
+        tvi_strand *strand = &weave->strands[i];
+        for (int64_t row = 0; row < l->panel_rows; row++)
+            offsets_of(l, i)[row] = row * strand->strides[0];
+        if (strand->period < strand->width) {
+            memcpy(spare, strand->src, (size_t)strand->period);
+            tvi_repeat(spare, strand->period, strand->width);
+            strand->src = spare;
+            spare += strand->width;
+        }
+    }
+}
+
+/// Lists the lines of the rows that come some way after these.
+static int64_t *list_lines_ahead(int64_t *line, const uint8_t *src, int64_t stride, int64_t width, int64_t rows)
+{
+    int64_t start = (int64_t)(uintptr_t)src + tvi_ceil_div(TVI_PREFETCH_DISTANCE / 4, width) * stride;
+    if (stride == width) {
+        width *= rows;
+        rows = 1;
+    }
+    for (int64_t row = 0; row < rows; row++)
+        for (int64_t at = 0; at < width; at += TVI_CACHE_LINE)
+            *line++ = start + row * stride + at;
+    return line;
+}
+
+static void copy_panel(loom *l, uint8_t *dst, const uint8_t *const *sources, int64_t first, int64_t rows)
+{
+    const tvi_weave *weave = l->weave;
+    tvi_scratch *scratch = l->outlet.scratch;
+    int64_t *line = scratch->source_lines;
+    dst += first * weave->strides[0];
+    uint8_t *to = l->stream ? scratch->moved.bytes : dst;
+    for (int i = 0; i < weave->count; i++) {
+        const tvi_strand *strand = &weave->strands[i];
+        const uint8_t *from = sources[i] + first * strand->strides[0];
+        l->kernels->move(to, scratch->row_dst, from, offsets_of(l, i), rows, strand->width);
+        to += strand->width;
+        if (l->stream && strand->strides[0] != 0)
+            line = list_lines_ahead(line, from, strand->strides[0], strand->width, rows);
+    }
+    if (l->stream) {
+        tvi_lookahead ahead = {0, scratch->source_lines, line, 1};
+        tvi_outlet_open(&l->outlet, dst, 1, rows * weave->width);
+        tvi_outlet_write(&l->outlet, l->kernels, dst, scratch->moved.bytes, 0, 1, rows * weave->width, &ahead);
+        tvi_look_ahead(&ahead, TVI_MAX_LOOKAHEAD);
+    }
+}
+
+static tv_status copy_axis(loom *l, int axis, uint8_t *dst, const uint8_t *const *sources)
+{
+    const tvi_weave *weave = l->weave;
+    for (int64_t first = 0; axis == 0 && first < weave->sizes[0]; first += l->panel_rows) {
+        copy_panel(l, dst, sources, first, tvi_min(l->panel_rows, weave->sizes[0] - first));
+        if ((l->control->unpolled += 2 * l->panel_rows * weave->width) >= TVI_ROUND_BYTES)
+            TV_TRY(tvi_poll(l->control));
+    }
+    for (int64_t index = 0; axis > 0 && index < weave->sizes[axis]; index++) {
+        const uint8_t *inner[TVI_MAX_STRANDS];
+        for (int i = 0; i < weave->count; i++)
+            inner[i] = sources[i] + index * weave->strands[i].strides[axis];
+        TV_TRY(copy_axis(l, axis - 1, dst + index * weave->strides[axis], inner));
+    }
+    return TV_OK;
+}
+
+tv_status tvi_weave_run(tvi_weave *weave, tvi_control *control)
+{
+    tvi_target target;
+    TV_TRY(tvi_host_target(&target));
+    lengthen_innermost_axis(weave);
+    loom l = {weave, target.kernels, control, .outlet.scratch = tvi_scratch_take(control->worker)};
+    if (!l.outlet.scratch)
+        return tvi_failed();
+    l.stream = control->beyond_cache && weave->strides[0] == weave->width &&
+               weave->sizes[0] * weave->width >= TVI_LEAST_STREAMED_RUN;
+    set_up(&l, weave);
+
+    const uint8_t *sources[TVI_MAX_STRANDS];
+    for (int i = 0; i < weave->count; i++)
+        sources[i] = weave->strands[i].src;
+    tv_status status = copy_axis(&l, weave->rank - 1, weave->dst, sources);
+    tvi_outlet_close(&l.outlet);
+    if (l.stream)
+        target.kernels->fence();
+    tvi_scratch_give_back(l.outlet.scratch, control->worker);
+    weave->count = 0;
+    return status;
+}
