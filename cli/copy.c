@@ -83,17 +83,27 @@ static tv_status apply_setting(settings *s, const given_option *option)
 static bool by_name(const tv_view *view, const char *text)
 {
     char first = text[strspn(text, " \t([+-")];
-    return tv_axis_name(view, 0) && (first < '0' || first > '9');
+    for (int i = 0; i < tv_rank(view); i++)
+        if (tv_axis_name(view, i))
+            return first < '0' || first > '9';
+    return false;
+}
+
+static tv_status find_axes(const tv_view *view, const char *text, tv_extents *axes)
+{
+    for (axes->rank = 0; *(text += strspn(text, ", ")) && axes->rank < TV_MAX_RANK; text += strcspn(text, ", ")) {
+        char name[256];
+        snprintf(name, sizeof name, "%.*s", (int)strcspn(text, ", "), text);
+        if ((axes->v[axes->rank++] = tv_find_axis(view, name)) < 0)
+            return TV_ERR_RANGE;
+    }
+    return TV_OK;
 }
 
 static tv_view *flip(tv_view *view, const char *text)
 {
-    if (by_name(view, text)) {
-        int axis = tv_find_axis(view, text);
-        return axis < 0 ? NULL : tv_flip(view, axis);
-    }
     tv_extents axes;
-    if (parse_integers(text, &axes) != TV_OK)
+    if ((by_name(view, text) ? find_axes(view, text, &axes) : parse_integers(text, &axes)) != TV_OK)
         return NULL;
     if (axes.rank == 0) {
         tv_fail(TV_ERR_ARGUMENT, "expected an axis");

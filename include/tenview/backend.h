@@ -47,7 +47,7 @@ typedef struct tv_storage_options {
     const char *name; ///< what messages call the storage, such as a file's path
     const char *axes; ///< names, as for tv_with_axes()
     /// The shape of the storage's chunks, if it has them. Large requests are then cut along their
-    /// edges, so that none is fetched twice.
+    /// edges.
     const tv_extents *piece;
     tv_byte_order byte_order; ///< of the elements in buffers and loans
     /// Entries may be called from several threads at once. By default they take turns.

@@ -9,7 +9,7 @@ TV_BEGIN_DECLS
 typedef struct tv_plan tv_plan;
 
 /// Plans tv_copy(dst, src, options) without running it. Each side must lie in one buffer of host
-/// memory, under any geometry and value steps. The plan holds on to both views.
+/// memory, under any geometry, value steps and composites of up to 4096 pieces. The plan holds on to both views.
 TV_API tv_plan *tv_plan_copy(tv_view *dst, tv_view *src, const tv_copy_options *options);
 
 /// Runs a plan on other buffers. Each stands for the whole buffer under the planned view, as it was
@@ -21,7 +21,7 @@ TV_API tv_status tv_plan_run(const tv_plan *plan, void *dst, size_t dst_size, co
                              size_t src_size);
 
 /// The same, with the buffers given as views. Each must have the type, shape and strides that the
-/// planned side had when it was wrapped or allocated, before any geometry.
+/// planned side had when it was wrapped or allocated, before any geometry. Names play no part.
 TV_API tv_status tv_plan_run_views(const tv_plan *plan, tv_view *dst, tv_view *src);
 
 /// Writes, for people, the loops, kernels and threads that the plan uses: a line for each piece.

@@ -23,12 +23,22 @@ static struct known_descr {
     tv_byte_order order;
 } known[KNOWN_DESCRS];
 
+// Dropping an array can drop a view of another array, and so on without end. Past some depth, the
+// objects are put on a list for the outermost call to drop.
 void release_from_anywhere(void *object)
 {
+    enum { DEEPEST = 50 };
+    static _Thread_local int depth;
+    static _Thread_local PyObject *postponed;
     if (!Py_IsInitialized())
         return;
     PyGILState_STATE gil = PyGILState_Ensure();
+    if (++depth > DEEPEST && (postponed || (postponed = PyList_New(0))))
+        PyList_Append(postponed, object);
     Py_DECREF((PyObject *)object);
+    while (depth == 1 && postponed)
+        Py_CLEAR(postponed);
+    depth--;
     PyGILState_Release(gil);
 }
 
@@ -143,49 +153,38 @@ static PyObject *learn_ndarray(PyObject *module, PyObject *type)
     Py_RETURN_NONE;
 }
 
-static void release_buffer(void *buffer)
+/// Returns a memoryview that keeps the buffer, and describes the buffer in `b` and `options`. The
+/// view that is made with those options must be given a reference to the memoryview.
+static PyObject *take_buffer(PyObject *object, int flags, Py_buffer *b, tv_wrap_options *options)
 {
-    if (Py_IsInitialized()) {
-        PyGILState_STATE gil = PyGILState_Ensure();
-        PyBuffer_Release(buffer);
-        PyGILState_Release(gil);
-    }
-    free(buffer);
-}
-
-/// Returns options that release the buffer. Its address is their context.
-static bool take_buffer(PyObject *object, int flags, tv_wrap_options *options)
-{
-    Py_buffer *buffer = malloc(sizeof *buffer);
-    if (!buffer || PyObject_GetBuffer(object, buffer, flags) != 0) {
-        free(buffer);
+    OWNED *keeper = PyMemoryView_FromObject(object);
+    if (!keeper || PyObject_GetBuffer(keeper, b, flags) != 0)
         return raise_status(TV_ERR_TYPE, "%R does not offer %s buffer of numbers", Py_TYPE(object),
                             flags == PyBUF_SIMPLE ? "a contiguous" : "a");
-    }
-    *options = (tv_wrap_options){.read_only = buffer->readonly, .release = release_buffer, .release_context = buffer};
-    return true;
+    PyBuffer_Release(b); // what it points to is the memoryview's, which no one else can release
+    *options = (tv_wrap_options){.read_only = b->readonly, .release = release_from_anywhere, .release_context = keeper};
+    return Py_NewRef(keeper);
 }
 
-static PyObject *view_or_release(tv_view *view, Py_buffer *buffer)
+static PyObject *view_keeping(tv_view *view, PyObject *keeper)
 {
-    if (!view) {
-        raise_last();
-        release_buffer(buffer);
-    }
+    if (view)
+        Py_INCREF(keeper);
     return new_view(view);
 }
 
 static PyObject *from_typed_buffer(PyObject *module, PyObject *object)
 {
     (void)module;
+    Py_buffer b;
     tv_wrap_options options;
-    if (!take_buffer(object, PyBUF_RECORDS_RO, &options))
+    OWNED *keeper = take_buffer(object, PyBUF_RECORDS_RO, &b, &options);
+    if (!keeper)
         return NULL;
-    Py_buffer *b = options.release_context;
-    tv_dtype dtype = dtype_of_format(b->format ? b->format : "B", b->itemsize, &options.byte_order);
+    tv_dtype dtype = dtype_of_format(b.format, b.itemsize, &options.byte_order);
     if (!dtype)
-        raise_status(TV_ERR_TYPE, "tenview has no type for the buffer format '%s'", b->format);
-    return view_or_release(dtype ? wrap_strided(b->buf, dtype, b->ndim, b->shape, b->strides, &options) : NULL, b);
+        return raise_status(TV_ERR_TYPE, "tenview has no type for the buffer format '%s'", b.format);
+    return view_keeping(wrap_strided(b.buf, dtype, b.ndim, b.shape, b.strides, &options), keeper);
 }
 
 static PyObject *from_bytes(PyObject *module, FASTCALL)
@@ -201,15 +200,17 @@ static PyObject *from_bytes(PyObject *module, FASTCALL)
     if (!PARSE("from_bytes buffer dtype shape | strides offset big_endian padding", given) ||
         !to_dtype(given[1], &dtype) || !to_extents(given[2], "shape", &shape) ||
         (given[3] && !to_extents(given[3], "strides", &strides)) || !to_size(given[4], "offset", &offset) ||
-        !to_flag(given[5], &big_endian) || !to_padding(given[6], shape.rank, &padding) ||
-        !take_buffer(given[0], PyBUF_SIMPLE, &options))
+        !to_flag(given[5], &big_endian) || !to_padding(given[6], shape.rank, &padding))
+        return NULL;
+    Py_buffer b;
+    OWNED *keeper = take_buffer(given[0], PyBUF_SIMPLE, &b, &options);
+    if (!keeper)
         return NULL;
     options.strides = given[3] ? &strides : NULL;
     options.offset = offset;
     options.byte_order = big_endian ? TV_BIG_ENDIAN : TV_LITTLE_ENDIAN;
     options.padding = given[6] ? &padding : NULL;
-    Py_buffer *b = options.release_context;
-    return view_or_release(tv_wrap(b->buf, (size_t)b->len, dtype, &shape, &options), b);
+    return view_keeping(tv_wrap(b.buf, (size_t)b.len, dtype, &shape, &options), keeper);
 }
 
 static PyObject *from_capsule(PyObject *module, PyObject *capsule)

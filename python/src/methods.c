@@ -211,7 +211,8 @@ static PyObject *fill_border(PyObject *self, FASTCALL)
     tv_border_options options;
     if (!PARSE("fill_border | mode value", given) || !to_border(given[0], given[1], &options))
         return NULL;
-    return none_or_raise(tv_fill_border(view_of(self), &options));
+    TV_AUTO tv_view *view = to_steady_view(self);
+    return none_or_raise(WITHOUT_GIL(tv_fill_border(view, &options)));
 }
 
 static PyObject *pad(PyObject *self, FASTCALL)

@@ -25,8 +25,9 @@ static bool to_selector(PyObject *item, tv_selector *selector)
         return true;
     }
     selector->kind = TV_SELECT_INDEX;
-    selector->start = PyBool_Check(item) ? -1 : PyNumber_AsSsize_t(item, NULL);
-    if (selector->start != -1 || (!PyBool_Check(item) && !PyErr_Occurred()))
+    OWNED *verdict = PyMapping_Check(item) && PyType_GetSlot(Py_TYPE(item), Py_mp_length) ? call_support("is_index", "(O)", item) : Py_NewRef(Py_True);
+    if (verdict == Py_True && !PyBool_Check(item) &&
+        ((selector->start = PyNumber_AsSsize_t(item, NULL)) != -1 || !PyErr_Occurred()))
         return true;
     raise_status(TV_ERR_RANGE, "a view takes integers, slices, ... and None as indices, not %R", Py_TYPE(item));
     return false;

@@ -244,6 +244,9 @@ static int to_bool(PyObject *self)
 /// A view of rank 0, such as `v[1, 2]`, compares as its value.
 static PyObject *compare(PyObject *self, PyObject *other, int operation)
 {
+    bool is_values = Py_TYPE(other) == view_type || PyLong_Check(other) || PyFloat_Check(other);
+    if (tv_rank(view_of(self)) > 0 && is_values)
+        return raise_status(TV_ERR_TYPE, "views do not compare elementwise: use tenview.compare(), or NumPy");
     if (tv_rank(view_of(self)) > 0)
         Py_RETURN_NOTIMPLEMENTED;
     OWNED *item = PyObject_CallMethod(self, "item", NULL);

@@ -1,11 +1,11 @@
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from types import EllipsisType
 from typing import Any, SupportsIndex, TypeAlias, final
 
 _Extents: TypeAlias = int | Sequence[int]
 _Axis: TypeAlias = int | str
 _Names: TypeAlias = str | Sequence[str | None] | None
-_Widths: TypeAlias = int | Sequence[int] | Sequence[Sequence[int]]
+_Widths: TypeAlias = int | Sequence[int] | Sequence[Sequence[int]] | Mapping[int, _Extents]
 _Index: TypeAlias = SupportsIndex | slice | EllipsisType | None
 _Region: TypeAlias = tuple[tuple[int, ...], tuple[int, ...]]
 

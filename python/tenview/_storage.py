@@ -86,6 +86,9 @@ def storage(
     """
     if not all(hasattr(target, name) for name in ("shape", "dtype", "__getitem__")):
         raise DTypeError(f"a {type(target).__name__} lacks shape, dtype or slicing")
+    # Overlap with other views of an array is seen only through its addresses.
+    if isinstance(target, _core.View) or hasattr(target, "__dlpack__"):
+        return _core.view(target, axes)
     adapter = _Adapter(target)
     plain = _core.from_adapter(
         adapter,

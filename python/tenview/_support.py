@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import operator
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from tenview._errors import DTypeError, ExportError, ShapeError
+from tenview._errors import DTypeError, ExportError, RangeError, ShapeError
 
 if TYPE_CHECKING:
     from tenview._core import View
@@ -75,8 +75,22 @@ def _integer(value: Any) -> int | None:
         return None
 
 
+def is_index(tensor: Any) -> bool:
+    """Tensors of one element, even of bools, claim to be integers."""
+    return getattr(tensor, "ndim", None) == 0 and "bool" not in str(tensor.dtype)
+
+
 def padding_sides(widths: Any, rank: int) -> tuple[tuple[Any, ...], tuple[Any, ...]]:
     """The widths before and after each axis, from any form that np.pad takes."""
+    if isinstance(widths, Mapping):
+        by_axis = [(0, 0)] * rank
+        for axis, width in widths.items():
+            if axis not in range(-rank, rank):
+                raise RangeError(f"axis {axis!r} is out of range for rank {rank}")
+            by_axis[axis] = (width, width) if _integer(width) is not None else width
+        widths = by_axis
+    if hasattr(widths, "tolist"):
+        widths = widths.tolist()
     items = (widths,) if _integer(widths) is not None else as_tuple(widths)
     if items and all(_integer(item) is not None for item in items):
         items = (items,)

@@ -137,6 +137,7 @@ tv_status tvi_cpu_copy(uint8_t *dst, const tvi_layout *to, const uint8_t *src, c
     tvi_plan plan;
     tvi_target target;
     tvi_program program;
+    TV_TRY(tvi_count_work(control, TVI_CALL_BYTES));
     tvi_plan_init(&plan, to, from, chain);
     TV_TRY(tvi_check_destination(&plan));
     TV_TRY(tvi_host_target(&target));

@@ -20,6 +20,14 @@ tv_status tvi_poll(tvi_control *control)
     return TV_OK;
 }
 
+tv_status tvi_count_work(tvi_control *control, int64_t bytes)
+{
+    if (control->unpolled >= TVI_ROUND_BYTES)
+        TV_TRY(tvi_poll(control));
+    control->unpolled += bytes;
+    return TV_OK;
+}
+
 tv_status tvi_host_target(tvi_target *target)
 {
     target->cache = tvi_cache_size();
@@ -156,9 +164,8 @@ static tv_status run_rounds(job *j, tvi_control *control)
     int64_t interval = j->workers * TVI_ROUND_BYTES;
     int64_t round = control->cancelled ? tvi_ceil_div(interval, tile_bytes) : schedule->tiles;
     for (int64_t first = 0; first < schedule->tiles; first += round) {
-        if (control->unpolled >= interval)
-            TV_TRY(tvi_poll(control));
         int64_t tiles = tvi_min(round, schedule->tiles - first);
+        TV_TRY(tvi_count_work(control, tiles * tile_bytes));
         int64_t each = tvi_ceil_div(tiles, j->workers);
         for (int i = 0; i < j->workers; i++) {
             atomic_init(&j->shares[i].next, first + i * each);
@@ -168,7 +175,6 @@ static tv_status run_rounds(job *j, tvi_control *control)
         tvi_run_workers(j->workers, work, j);
         if (j->failed)
             return overflowed();
-        control->unpolled += tiles * tile_bytes;
     }
     return TV_OK;
 }

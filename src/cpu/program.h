@@ -23,6 +23,9 @@ typedef struct tvi_control {
 /// Fails with TV_ERR_CANCELLED if the copy is.
 tv_status tvi_poll(tvi_control *control);
 
+/// Notes that `bytes` are about to move, and polls if enough have since the last time.
+tv_status tvi_count_work(tvi_control *control, int64_t bytes);
+
 /// What programs are compiled for. Tests choose their own, to reach every path with small tensors.
 typedef struct tvi_target {
     const tvi_kernels *kernels;

@@ -66,6 +66,9 @@ static inline bool tvi_is_beyond_cache(int64_t bytes, int64_t cache)
 /// Cancellation is looked for each time that a thread has done about this much.
 #define TVI_ROUND_BYTES (128 * TVI_MIB)
 
+/// Planning a piece takes about as long as moving this much.
+#define TVI_CALL_BYTES (8 * TVI_KIB)
+
 /// Pieces that share rows of the destination up to this size are copied together.
 #define TVI_LONGEST_WOVEN_ROW TUNE(WOV, 32 * TVI_KIB)
 

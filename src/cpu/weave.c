@@ -151,8 +151,7 @@ static tv_status copy_axis(loom *l, int axis, uint8_t *dst, const uint8_t *const
     const tvi_weave *weave = l->weave;
     for (int64_t first = 0; axis == 0 && first < weave->sizes[0]; first += l->panel_rows) {
         copy_panel(l, dst, sources, first, tvi_min(l->panel_rows, weave->sizes[0] - first));
-        if ((l->control->unpolled += 2 * l->panel_rows * weave->width) >= TVI_ROUND_BYTES)
-            TV_TRY(tvi_poll(l->control));
+        TV_TRY(tvi_count_work(l->control, 2 * l->panel_rows * weave->width + TVI_CALL_BYTES / 8));
     }
     for (int64_t index = 0; axis > 0 && index < weave->sizes[axis]; index++) {
         const uint8_t *inner[TVI_MAX_STRANDS];

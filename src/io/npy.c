@@ -17,12 +17,12 @@ enum {
 static const struct {
     tv_dtype dtype;
     const char *code;
-    const char *letters; ///< NumPy's one-letter names for it, on 64-bit Linux
+    const char *aliases; ///< NumPy's other names for it on 64-bit Linux, each between spaces
 } TYPES[] = {
-    {TV_BOOL, "b1", "?"}, {TV_I8, "i1", "b"},   {TV_U8, "u1", "B"},  {TV_I16, "i2", "h"},
-    {TV_U16, "u2", "H"},  {TV_I32, "i4", "i"},  {TV_U32, "u4", "I"}, {TV_I64, "i8", "lqp"},
-    {TV_U64, "u8", "LQP"}, {TV_F16, "f2", "e"}, {TV_F32, "f4", "f"}, {TV_F64, "f8", "d"},
-    {TV_C64, "c8", "F"},  {TV_C128, "c16", "D"},
+    {TV_BOOL, "b1", " ? "}, {TV_I8, "i1", " b byte "}, {TV_U8, "u1", " B ubyte "}, {TV_I16, "i2", " h short "},
+    {TV_U16, "u2", " H ushort "}, {TV_I32, "i4", " i intc "}, {TV_U32, "u4", " I uintc "}, {TV_I64, "i8", " l q p int long longlong "},
+    {TV_U64, "u8", " L Q P uint ulong ulonglong "}, {TV_F16, "f2", " e half "}, {TV_F32, "f4", " f single "}, {TV_F64, "f8", " d float double "},
+    {TV_C64, "c8", " F csingle "}, {TV_C128, "c16", " D complex cdouble "},
 };
 enum { TYPE_COUNT = sizeof TYPES / sizeof TYPES[0] };
 
@@ -80,10 +80,12 @@ static tv_status parse_type(parser *p, tvi_raw_array *array)
     TV_TRY(parse_string(p, descr, sizeof descr));
     const char *code = descr + (descr[0] != '\0' && strchr("<>=|", descr[0]));
     array->byte_order = descr[0] == '>' ? TV_BIG_ENDIAN : TV_LITTLE_ENDIAN;
+    char spaced[sizeof descr + 2];
+    snprintf(spaced, sizeof spaced, " %s ", code);
     for (int i = 0; i < TYPE_COUNT; i++) {
         array->dtype = TYPES[i].dtype;
         if (strcmp(code, TYPES[i].code) == 0 || strcmp(code, tv_dtype_name(array->dtype)) == 0 ||
-            (strlen(code) == 1 && strchr(TYPES[i].letters, code[0])))
+            strstr(TYPES[i].aliases, spaced))
             return TV_OK;
     }
     if (code[0] == 'O' || strcmp(code, "object") == 0)

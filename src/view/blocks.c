@@ -36,6 +36,7 @@ void tvi_request_for(tvi_request *request, const tvi_side *side, const tv_extent
 tvi_cut tvi_cut_at_gaps(const tvi_side *side, const tv_extents *shape, const tvi_request *request, bool write)
 {
     const tv_extents *size = &request->region.size;
+    const tvi_foreign *foreign = tvi_as_foreign(side->storage);
     int64_t slice_bytes = request->bytes;
     for (int i = 0; i < size->rank; i++) {
         tvi_reach reach = tvi_side_reach(side, shape, i);
@@ -43,6 +44,9 @@ tvi_cut tvi_cut_at_gaps(const tvi_side *side, const tv_extents *shape, const tvi
         if (reach.count == size->v[i])
             continue;
         int64_t slices = shape->v[reach.coarsest];
+        // A gap within a piece is fetched in any case.
+        if (!write && foreign->chunked && tvi_abs(side->step[reach.coarsest]) <= foreign->piece.v[i])
+            continue;
         if (write || (size->v[i] - reach.count) * slice_bytes / (slices - 1) > LARGEST_GAP)
             return (tvi_cut){reach.coarsest, slices / 2};
     }
@@ -81,8 +85,9 @@ static double score(const tvi_side *side, const tv_extents *shape, tvi_cut *cut)
     int along = side->axis[cut->axis];
     if (along < 0)
         return 1; // the same elements are fetched again, but they are few beside the other side's
-    bool in_memory = tvi_is_memory(side->storage);
-    if (!in_memory && tvi_as_foreign(side->storage)->chunked) {
+    // A composite is taken to be laid out as its shape suggests.
+    bool in_memory = !side->storage->has_foreign;
+    if (!in_memory && !side->storage->class->resolve && tvi_as_foreign(side->storage)->chunked) {
         tvi_cut at_edge = cut_between_pieces(side, shape, cut->axis);
         if (at_edge.axis < 0)
             return 0;

@@ -15,7 +15,8 @@
 enum { BATCH = 1024 };
 
 typedef struct comparer {
-    tv_view *expected;
+    int leader;        ///< the side that is copied, and so chooses the blocks: 0 or 1
+    tv_view *follower; ///< the other side
     tv_dtype types[2], wide[2]; ///< of actual and expected
     const tv_compare_options *options;
     tv_copy_options copy;
@@ -156,17 +157,18 @@ static tv_status compare_batch(comparer *c, const uint8_t *const blocks[2], cons
 static tv_status compare_block(void *context, const tv_region *region, const void *buffer, size_t size)
 {
     comparer *c = context;
-    int64_t count = (int64_t)size / tvi_bytes_of(c->types[0]);
-    size_t needed = (size_t)(count * tvi_bytes_of(c->types[1]));
+    tv_dtype type = tv_type(c->follower);
+    int64_t count = (int64_t)size / tvi_bytes_of(c->types[c->leader]);
+    size_t needed = (size_t)(count * tvi_bytes_of(type));
     if (c->block_size < needed) {
         tvi_buffer_free(c->block);
         c->block_size = needed;
         if (!(c->block = tvi_buffer_new(needed, TVI_CACHE_LINE, false)))
             return tvi_failed();
     }
-    TV_AUTO tv_view *part = tv_subtensor(c->expected, region, 0);
-    TV_TRY(copy_packed(c->block, c->types[1], part, &c->copy));
-    const uint8_t *blocks[] = {buffer, c->block};
+    TV_AUTO tv_view *part = tv_subtensor(c->follower, region, 0);
+    TV_TRY(copy_packed(c->block, type, part, &c->copy));
+    const uint8_t *blocks[] = {c->leader ? c->block : buffer, c->leader ? buffer : c->block};
     for (int64_t first = 0; first < count; first += BATCH)
         TV_TRY(compare_batch(c, blocks, region, first, tvi_min(BATCH, count - first)));
     return TV_OK;
@@ -180,15 +182,17 @@ static tv_status compare_region(comparer *c, tv_view *actual, tv_view *expected,
         c->types[side] = tv_type(side ? expected : actual);
         c->wide[side] = tv_dtype_widest(c->types[side]);
     }
-    c->expected = expected;
+    c->leader = expected->storage->has_foreign && !actual->storage->has_foreign;
+    tv_view *leader = c->leader ? expected : actual;
+    c->follower = c->leader ? actual : expected;
     c->copy = c->options->copy ? *c->options->copy : (tv_copy_options){0};
-    // There are two copies at work, and the block of `expected` may be the wider one.
+    // There are two copies at work, and the follower's block may be the wider one.
     size_t budget = c->copy.budget ? c->copy.budget : tv_current_budget();
-    c->copy.budget = budget / (2 + tv_dtype_size(c->types[1]) / tv_dtype_size(c->types[0])) + 1;
+    c->copy.budget = budget / (2 + tv_dtype_size(tv_type(c->follower)) / tv_dtype_size(tv_type(leader))) + 1;
 
-    TV_AUTO tv_view *sink = tv_from_storage(&OPS, c, c->types[0], &shape, &(tv_storage_options){.disposable = true});
+    TV_AUTO tv_view *sink = tv_from_storage(&OPS, c, tv_type(leader), &shape, &(tv_storage_options){.disposable = true});
     TV_AUTO tv_view *to = tv_subtensor(sink, region, 0);
-    TV_AUTO tv_view *from = to ? tv_subtensor(actual, region, 0) : NULL;
+    TV_AUTO tv_view *from = to ? tv_subtensor(leader, region, 0) : NULL;
     tv_status status = tv_copy(to, from, &c->copy);
     tvi_buffer_free(c->block);
     return status;

@@ -18,6 +18,14 @@ static tv_status copy_in_memory(const tvi_transfer *piece, tvi_copier *copier)
                         piece->chain, &copier->control);
 }
 
+static tv_status copy_into_memory(tvi_transfer *transfer, tvi_copier *copier)
+{
+    const tvi_storage *source = transfer->src.storage;
+    if (source->one_piece || source->has_foreign)
+        return tvi_walk(transfer, &copier->visitor);
+    return tvi_copy_by_slabs(transfer, copier);
+}
+
 static tv_status copy_halves(tvi_transfer *piece, tvi_cut cut, tvi_copier *copier)
 {
     tvi_transfer first;
@@ -95,7 +103,7 @@ static tv_status copy_by_blocks(tvi_transfer *piece, bool write, tvi_copier *cop
     if (!(block.buffer = staging_buffer(copier, write, request.bytes)))
         return tvi_failed();
     if (write)
-        TV_TRY(copy_piece(piece, copier));
+        TV_TRY(copy_into_memory(piece, copier));
     TV_TRY(tvi_foreign_move(foreign, write, &request, block.buffer, copier));
     return write ? TV_OK : copy_in_memory(piece, copier);
 }
@@ -144,7 +152,7 @@ static tv_status visit(tvi_transfer *piece, tvi_visitor *self)
 
 void tvi_copier_init(tvi_copier *copier, const tv_copy_options *options)
 {
-    *copier = (tvi_copier){.visitor = {visit}, .budget = TVI_DEFAULT_BUDGET};
+    *copier = (tvi_copier){.visitor = {visit, .takes_composites = true}, .budget = TVI_DEFAULT_BUDGET};
     if (!options)
         return;
     copier->control.cancelled = options->cancelled;
@@ -155,8 +163,11 @@ void tvi_copier_init(tvi_copier *copier, const tv_copy_options *options)
 
 void tvi_copier_end(tvi_copier *copier)
 {
-    tvi_buffer_free(copier->staging[0].bytes);
-    tvi_buffer_free(copier->staging[1].bytes);
+    for (int side = 0; side < 2; side++) {
+        tvi_buffer_free(copier->staging[side].bytes);
+        copier->staging[side].bytes = NULL;
+        copier->staging[side].size = 0;
+    }
 }
 
 tv_status tvi_copier_run(tvi_copier *copier, const tv_view *dst, const tv_view *src, const tvi_step *step)
@@ -166,7 +177,5 @@ tv_status tvi_copier_run(tvi_copier *copier, const tv_view *dst, const tv_view *
     TV_TRY(tvi_transfer_init(&transfer, dst, src, &chain));
     if (tv_count(dst) == 0)
         return TV_OK;
-    if (tvi_is_memory(dst->storage) && !src->storage->one_piece && !src->storage->has_foreign)
-        return tvi_copy_by_slabs(&transfer, copier);
-    return tvi_walk(&transfer, &copier->visitor);
+    return tvi_is_memory(dst->storage) ? copy_into_memory(&transfer, copier) : tvi_walk(&transfer, &copier->visitor);
 }

@@ -27,6 +27,8 @@ static inline uint8_t *tvi_source_buffer(const tvi_transfer *piece, const tvi_co
 }
 
 void tvi_copier_init(tvi_copier *copier, const tv_copy_options *options);
+
+/// Frees the staging buffers. The copier can still be used, and then needs this again.
 void tvi_copier_end(tvi_copier *copier);
 
 /// Copies pinned views with the right capabilities, whose pieces do not get in each other's way.

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "view/hazards.h"
 #include "view/overflow.h"
+#include "view/spill.h"
 
 tv_status tvi_check_copy(const tv_view *dst, const tv_view *src, const tv_copy_options *options,
                          tvi_step *step)
@@ -13,21 +14,6 @@ tv_status tvi_check_copy(const tv_view *dst, const tv_view *src, const tv_copy_o
     TV_TRY(tvi_require(src, TV_CAN_READ, "the source"));
     return tvi_step_init(step, tv_type(src), tv_type(dst), options ? options->rounding : TV_ROUND_DEFAULT,
                          options ? options->overflow : TV_OVERFLOW_DEFAULT);
-}
-
-static tv_status copy_through_temporary(tvi_copier *copier, tv_view *dst, tv_view *src, const tvi_step *step)
-{
-    tv_extents shape = tv_shape(dst);
-    TV_AUTO tv_view *temporary = tv_empty(tv_type(dst), &shape, NULL);
-    TV_TRY(tvi_require(temporary, 0, "the temporary"));
-    tvi_draft draft;
-    tvi_draft_copy(&draft, temporary);
-    tvi_draft_label_like(&draft, dst);
-    TV_AUTO tv_view *named = tvi_draft_finish(&draft);
-    TV_TRY(tvi_require(named, 0, "the temporary"));
-
-    TV_TRY(tvi_copier_run(copier, named, src, step));
-    return tvi_copier_run(copier, dst, temporary, &(tvi_step){.from = step->to, .to = step->to});
 }
 
 static tv_status copy_pieces(tvi_copier *copier, tv_view *dst, tv_view *src, const tvi_step *step)
@@ -41,7 +27,7 @@ static tv_status copy_pieces(tvi_copier *copier, tv_view *dst, tv_view *src, con
     TV_TRY(tvi_transfer_init(&unused, dst, src, NULL)); // shapes that differ fail before any reading
     TV_TRY(tvi_find_hazards(dst, src, &hazards));
     if (hazards.overlap)
-        return copy_through_temporary(copier, dst, src, step);
+        return tvi_copy_through_temporary(copier, dst, src, step);
     if (hazards.lasting_damage && (hazards.can_fail || tvi_step_can_fail(step)))
         TV_TRY(tvi_dry_run(copier, src, step));
     return tvi_copier_run(copier, dst, src, step);

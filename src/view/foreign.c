@@ -9,6 +9,45 @@
 /// The copy on whose behalf this thread is inside an entry.
 static _Thread_local tvi_copier *current;
 
+/// In a forked child, a storage's turn may belong to a thread that is not there. Each storage notes
+/// how many forks had happened when its lock was made, and makes a new one when that has changed.
+static unsigned forks;
+static pthread_mutex_t renewing = PTHREAD_MUTEX_INITIALIZER;
+static pthread_once_t watching = PTHREAD_ONCE_INIT;
+
+static void count_fork(void)
+{
+    forks++;
+    renewing = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+}
+
+static void watch_forks(void)
+{
+    pthread_atfork(NULL, NULL, count_fork);
+}
+
+static void make_turn(tvi_foreign *self)
+{
+    // An entry may itself read the storage through a view.
+    pthread_mutexattr_t recursive;
+    pthread_mutexattr_init(&recursive);
+    pthread_mutexattr_settype(&recursive, PTHREAD_MUTEX_RECURSIVE);
+    pthread_mutex_init(&self->turn, &recursive);
+    pthread_mutexattr_destroy(&recursive);
+    self->forks = forks;
+}
+
+static void take_turn(tvi_foreign *self)
+{
+    if (self->forks != forks) {
+        pthread_mutex_lock(&renewing);
+        if (self->forks != forks)
+            make_turn(self);
+        pthread_mutex_unlock(&renewing);
+    }
+    pthread_mutex_lock(&self->turn);
+}
+
 size_t tv_current_budget(void)
 {
     return (size_t)(current ? current->budget : TVI_DEFAULT_BUDGET);
@@ -32,7 +71,7 @@ static void destroy(tvi_storage *storage)
         self->ops.release(self->context);
 }
 
-static const tvi_storage_class FOREIGN = {NULL, describe, destroy};
+static const tvi_storage_class FOREIGN = {.describe = describe, .destroy = destroy};
 
 static tv_status check_piece(const tv_extents *piece, const tv_extents *shape)
 {
@@ -75,12 +114,8 @@ tv_view *tv_from_storage(const tv_storage_ops *ops, void *context, tv_dtype dtyp
     memcpy(self->identity, options->identity, sizeof self->identity);
     memcpy(self->name, name, strlen(name) + 1);
 
-    // An entry may itself read the storage through a view.
-    pthread_mutexattr_t recursive;
-    pthread_mutexattr_init(&recursive);
-    pthread_mutexattr_settype(&recursive, PTHREAD_MUTEX_RECURSIVE);
-    pthread_mutex_init(&self->turn, &recursive);
-    pthread_mutexattr_destroy(&recursive);
+    pthread_once(&watching, watch_forks);
+    make_turn(self);
 
     tv_view *view = tvi_root_view(&self->storage, options->axes, NULL);
     if (view)
@@ -98,7 +133,7 @@ static call enter(const tvi_foreign *foreign, tvi_copier *copier)
 {
     call c = {(tvi_foreign *)foreign, current, tvi_failure_count()};
     if (!foreign->thread_safe)
-        pthread_mutex_lock(&c.foreign->turn);
+        take_turn(c.foreign);
     current = copier;
     return c;
 }

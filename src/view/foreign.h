@@ -14,6 +14,7 @@ typedef struct tvi_foreign {
     bool thread_safe, disposable;
     uint64_t identity[2];
     pthread_mutex_t turn;
+    atomic_uint forks; ///< of the process, when `turn` was made
     char name[];
 } tvi_foreign;
 

@@ -15,7 +15,7 @@ typedef struct footprint {
     const tvi_storage *storage;
     int64_t base;       ///< the address of the layout's buffer
     int64_t begin, end; ///< addresses
-    int64_t reach;      ///< the highest end up to here in the sorted list, within the space
+    const struct footprint *longer; ///< the nearest before this one in the sorted list that ends later
     tvi_layout layout;
 } footprint;
 
@@ -24,6 +24,7 @@ typedef struct survey {
     tvi_hazards *hazards;
     footprint *list;
     size_t count, capacity;
+    int64_t period; ///< if not 0, addresses in memory count modulo this many bytes
 } survey;
 
 static void take_footprint(footprint *f, const tvi_transfer *piece)
@@ -43,6 +44,39 @@ static void take_footprint(footprint *f, const tvi_transfer *piece)
     }
     f->begin = f->base + span.begin;
     f->end = f->base + span.end;
+}
+
+/// Windows side by side in one tensor all span most of it, but differ within a row. Returns the
+/// length of that row if the first two footprints are like that, and otherwise 0.
+static int64_t find_period(const survey *s)
+{
+    if (s->count < 2 || !tvi_is_memory(s->list->storage) ||
+        tvi_max(s->list[0].begin, s->list[1].begin) >= tvi_min(s->list[0].end, s->list[1].end))
+        return 0;
+    tvi_nest nest;
+    tvi_nest_init(&nest, &s->list->layout, &s->list->layout);
+    int64_t apart = 8 * tvi_abs(s->list[1].begin - s->list[0].begin);
+    for (int i = 0; i < nest.rank; i++)
+        if (nest.axes[i].dst > apart)
+            return nest.axes[i].dst / 8;
+    return 0;
+}
+
+static void fold_footprint(footprint *f, int64_t period)
+{
+    if (period == 0 || !tvi_is_memory(f->storage))
+        return;
+    tvi_layout within = f->layout;
+    for (int i = 0; i < within.shape.rank; i++)
+        if (within.strides[i] % (8 * period) == 0)
+            within.shape.v[i] = 1;
+    tvi_span span = tvi_layout_span(&within);
+    f->begin = (int64_t)((uint64_t)(f->base + span.begin) % (uint64_t)period);
+    f->end = f->begin + span.end - span.begin;
+    if (f->end > period) {
+        f->begin = 0;
+        f->end = period;
+    }
 }
 
 static bool collide(const footprint *a, const footprint *b)
@@ -74,12 +108,14 @@ static const footprint *find_collision(const footprint *list, size_t count, cons
         else
             high = middle;
     }
-    for (; low > 0; low--) {
-        const footprint *other = &list[low - 1];
-        if (memcmp(other->space, f->space, sizeof f->space) != 0 || other->reach <= f->begin)
-            break;
-        if (collide(other, f))
+    const footprint *other = low > 0 ? &list[low - 1] : NULL;
+    while (other && memcmp(other->space, f->space, sizeof f->space) == 0) {
+        if (other->end <= f->begin)
+            other = other->longer;
+        else if (collide(other, f))
             return other;
+        else
+            other = other > list ? other - 1 : NULL;
     }
     return NULL;
 }
@@ -105,6 +141,7 @@ static tv_status check_source(tvi_transfer *piece, tvi_visitor *visitor)
     survey *s = (survey *)visitor;
     footprint f;
     take_footprint(&f, piece);
+    fold_footprint(&f, s->period);
     s->hazards->overlap = s->hazards->overlap || find_collision(s->list, s->count, &f);
     for (const tvi_chain *link = piece->chain; link; link = link->next)
         s->hazards->can_fail |= tvi_step_can_fail(&link->step);
@@ -115,14 +152,18 @@ static tv_status run_survey(survey *s, const tv_view *dst, const tv_view *src)
 {
     s->visitor.visit = add_destination;
     TV_TRY(tvi_walk_view(dst, &s->visitor));
+    s->period = find_period(s);
+    for (size_t i = 0; i < s->count; i++)
+        fold_footprint(&s->list[i], s->period);
     if (s->count > 1)
         qsort(s->list, s->count, sizeof *s->list, compare_footprints);
     for (size_t i = 0; i < s->count; i++) {
         footprint *f = &s->list[i];
         if (find_collision(s->list, i, f))
             return TVI_FAIL(TV_ERR_ARGUMENT, "the destination overlaps itself: two of its parts share elements");
-        bool same_space = i > 0 && memcmp(f[-1].space, f->space, sizeof f->space) == 0;
-        f->reach = same_space ? tvi_max(f[-1].reach, f->end) : f->end;
+        f->longer = i > 0 ? f - 1 : NULL;
+        while (f->longer && f->longer->end <= f->end)
+            f->longer = f->longer->longer;
     }
     s->visitor.visit = check_source;
     return tvi_walk_view(src, &s->visitor);

@@ -54,7 +54,7 @@ static void destroy(tvi_storage *storage)
     free(self->parts);
 }
 
-static const tvi_storage_class JOIN = {resolve, describe, destroy};
+static const tvi_storage_class JOIN = {.resolve = resolve, .describe = describe, .destroy = destroy, .cuts = true};
 
 /// The view's storage if the view is all of a join along `axis`, as it was made; otherwise NULL.
 static const join *whole_join(const tv_view *view, int axis)

@@ -27,9 +27,9 @@ static void release_wrapped(tvi_storage *storage)
         self->release(self->context);
 }
 
-static const tvi_storage_class PLAIN = {NULL, tvi_describe_memory, NULL};
-static const tvi_storage_class WRAPPED = {NULL, tvi_describe_memory, release_wrapped};
-static const tvi_storage_class ALIAS = {NULL, tvi_describe_memory, tvi_layer_destroy};
+static const tvi_storage_class PLAIN = {.describe = tvi_describe_memory};
+static const tvi_storage_class WRAPPED = {.describe = tvi_describe_memory, .destroy = release_wrapped};
+static const tvi_storage_class ALIAS = {.describe = tvi_describe_memory, .destroy = tvi_layer_destroy};
 
 void tvi_memory_borrow(tvi_storage *storage, const void *buffer)
 {

@@ -28,7 +28,7 @@ static void destroy(tvi_storage *storage)
     tvi_buffer_free(storage->buffer);
 }
 
-static const tvi_storage_class OWNED = {NULL, tvi_describe_memory, destroy};
+static const tvi_storage_class OWNED = {.describe = tvi_describe_memory, .destroy = destroy};
 
 const tvi_frame *tvi_frame_of(const tvi_storage *storage)
 {
@@ -288,8 +288,7 @@ tv_status tvi_reframe(tvi_storage *storage, tvi_frame *frame, tv_view *owner)
             follow_storage(owner);
         atomic_fetch_sub(&self->users.pins, CHANGING);
     } else {
-        status = TVI_FAIL(TV_ERR_BUSY, "the tensor's layout cannot change while it is in use: by a pointer or "
-                          "an exported array, a plan or a running copy, or a reshaped or lazy view");
+        status = TVI_FAIL(TV_ERR_BUSY, "the tensor's layout cannot change while it is in use: " TVI_USES);
     }
     pthread_mutex_unlock(&self->users.lock);
     return status;

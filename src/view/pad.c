@@ -59,7 +59,7 @@ static void destroy(tvi_storage *storage)
     tvi_layer_destroy(storage);
 }
 
-static const tvi_storage_class PAD = {resolve, describe, destroy};
+static const tvi_storage_class PAD = {.resolve = resolve, .describe = describe, .destroy = destroy, .cuts = true};
 
 static tv_view *pad_axis(tv_view *view, int axis, int64_t before, int64_t after, tv_border mode,
                          tv_view *constant)

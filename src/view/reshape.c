@@ -96,7 +96,7 @@ static void describe(const tvi_storage *storage, tvi_text *text)
     tvi_text_add(text, ", reshaped");
 }
 
-static const tvi_storage_class RESHAPE = {resolve, describe, tvi_layer_destroy};
+static const tvi_storage_class RESHAPE = {.resolve = resolve, .describe = describe, .destroy = tvi_layer_destroy, .cuts = true};
 
 /// Works out a size of -1, and checks the count.
 static tv_status settle_shape(const tv_view *view, const tv_extents *asked, tv_extents *shape)

@@ -10,6 +10,8 @@
 #include <tenview/padding.h>
 #include <tenview/plan.h>
 
+enum { MOST_PIECES = 4096 };
+
 typedef struct piece {
     tvi_plan plan;
     tvi_program program;
@@ -53,6 +55,8 @@ static tv_status add_piece(tvi_transfer *transfer, tvi_visitor *visitor)
     TV_TRY(adopt_buffer(&plan->dst, transfer->dst.storage, "the destination"));
     if (!source->constant)
         TV_TRY(adopt_buffer(&plan->src, source, "the source"));
+    if (plan->count == MOST_PIECES)
+        return TVI_FAIL(TV_ERR_LIMIT, "a reusable plan can have at most %d pieces", MOST_PIECES);
     piece *pieces = tvi_grow_array(plan->pieces, &plan->capacity, plan->count + 1, sizeof *pieces);
     if (!pieces)
         return tvi_failed();
@@ -90,7 +94,7 @@ tv_plan *tv_plan_copy(tv_view *dst, tv_view *src, const tv_copy_options *options
     tv_plan *plan = tvi_malloc(sizeof *plan);
     if (!plan)
         return NULL;
-    *plan = (tv_plan){.visitor = {add_piece}};
+    *plan = (tv_plan){.visitor.visit = add_piece};
     if (options)
         plan->options = *options;
     if (build(plan, dst, src) == TV_OK)

@@ -56,7 +56,7 @@ static tv_status weave_piece(tvi_transfer *piece, tvi_visitor *visitor)
 static tv_status copy_weaving(tvi_transfer *transfer, tvi_copier *copier)
 {
     weaver w;
-    w.visitor.visit = weave_piece;
+    w.visitor = (tvi_visitor){.visit = weave_piece};
     w.copier = copier;
     w.weave.count = 0;
     TV_TRY(tvi_walk(transfer, &w.visitor));
@@ -125,7 +125,7 @@ tv_status tvi_copy_by_slabs(tvi_transfer *transfer, tvi_copier *copier)
     tvi_side_lower(&transfer->dst, &transfer->shape, &dst);
     int64_t bytes = 2 * tvi_layout_count(&dst) * tvi_bytes_of(dst.dtype);
     int64_t workers = bytes < 2 * TVI_BYTES_PER_THREAD ? 1 : tvi_min(bytes / TVI_BYTES_PER_THREAD, tv_threads());
-    census c = {.visitor = {count_piece}};
+    census c = {.visitor.visit = count_piece};
     if (workers > 1) {
         tvi_transfer counted = *transfer;
         TV_TRY(tvi_walk(&counted, &c.visitor));

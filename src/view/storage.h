@@ -25,6 +25,7 @@ typedef struct tvi_storage_class {
     void (*describe)(const tvi_storage *storage, tvi_text *text);
     /// Lets go of what the storage holds, but not of the struct. May be NULL.
     void (*destroy)(tvi_storage *storage);
+    bool cuts; ///< `resolve` may make several pieces
 } tvi_storage_class;
 
 /// What a storage whose layout can change must know about its users.

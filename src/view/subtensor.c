@@ -45,6 +45,8 @@ static tv_status grow(tv_view *view, tv_extents end, bool set_sizes)
         if (!view->parent)
             return tvi_require(view, TV_CAN_RESIZE, "the parent") == TV_OK
                        ? tv_resize(view, &end, TV_NO_DTYPE) : tvi_failed();
+        if (!set_sizes && view->pins > 0)
+            return TVI_FAIL(TV_ERR_BUSY, "the parent cannot grow while it is in use: " TVI_USES);
         for (int i = 0; i < view->rank; i++) {
             if (view->dims[i].axis < 0 && end.v[i] > view->dims[i].size)
                 return TVI_FAIL(TV_ERR_RANGE, "the parent cannot grow along its new or broadcast axis %d", i);

@@ -43,9 +43,11 @@ tv_status tvi_transfer_init(tvi_transfer *transfer, const tv_view *dst, const tv
 
 tv_status tvi_walk(tvi_transfer *transfer, tvi_visitor *visitor)
 {
-    tvi_side *side = transfer->src.storage->class->resolve ? &transfer->src : &transfer->dst;
-    if (side->storage->class->resolve)
-        return side->storage->class->resolve(transfer, side, visitor);
+    const tvi_storage *dst = transfer->dst.storage, *src = transfer->src.storage;
+    if (dst->class->resolve)
+        return dst->class->resolve(transfer, &transfer->dst, visitor);
+    if (src->class->resolve && !(src->class->cuts && visitor->takes_composites && !tvi_is_memory(dst)))
+        return src->class->resolve(transfer, &transfer->src, visitor);
     return visitor->visit(transfer, visitor);
 }
 

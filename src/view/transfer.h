@@ -25,6 +25,9 @@ struct tvi_transfer {
 struct tvi_visitor {
     /// Called for each piece, which it may change.
     tv_status (*visit)(tvi_transfer *piece, tvi_visitor *self);
+    /// Where the destination is a leaf but not memory, the source is left as it is at its first
+    /// composite, so that each block can be put together before it is written.
+    bool takes_composites;
 };
 
 /// Sets up a transfer over the shape of `dst`, to which `src` broadcasts. That shape may turn out

@@ -168,6 +168,8 @@ void tv_release(tv_view *view)
 tv_status tvi_pin(const tv_view *view)
 {
     tvi_users *users = view->storage->users;
+    if (view->parent)
+        ((tv_view *)view)->pins++;
     if (!users)
         return TV_OK;
     if (atomic_fetch_add(&users->pins, 1) < 0) {
@@ -191,6 +193,8 @@ tv_status tvi_pin_both(const tv_view *a, const tv_view *b)
 
 void tvi_unpin(const tv_view *view)
 {
+    if (view->parent)
+        ((tv_view *)view)->pins--;
     if (view->storage->users)
         atomic_fetch_sub(&view->storage->users->pins, 1);
 }

@@ -28,6 +28,7 @@ struct tv_view {
     bool nothing_valid;
     bool extends_parent;
     tv_view *parent;          ///< of a sub-tensor
+    atomic_long pins;         ///< of a sub-tensor, whose own size can grow
     tv_view *previous, *next; ///< among the storage's users
 };
 
@@ -84,10 +85,13 @@ const char *tvi_why_read_only(const tv_view *view);
 /// Fails unless the view is there and has `capabilities`. `role` names it in the message.
 tv_status tvi_require(const tv_view *view, unsigned capabilities, const char *role);
 
-/// Keeps the layout of the view's storage as it is. Fails if the storage is not allocated.
+/// Keeps the view's shape, and its storage's layout, as they are. Fails if the storage is not allocated.
 tv_status tvi_pin(const tv_view *view);
 tv_status tvi_pin_both(const tv_view *a, const tv_view *b);
 void tvi_unpin(const tv_view *view);
+
+/// For messages: what pins a view.
+#define TVI_USES "by a pointer or an exported array, a plan or a running copy, or a reshaped or lazy view"
 
 /// Pin and retain, and the reverse. tvi_let_go() ignores NULL.
 tv_status tvi_hold(tv_view *view);

@@ -30,6 +30,7 @@ def source(tmp_path):
         (["--permute=(2, 0, 1)"], X.transpose(2, 0, 1)),
         (["--permute", " [-1 0 1] "], X.transpose(2, 0, 1)),
         (["--axes", "HWC", "--permute", "chw", "--flip", "W"], X.transpose(2, 0, 1)[..., ::-1]),
+        (["--axes", "chw", "--slice", "None", "--flip", "h, w"], X[None, :, ::-1, ::-1]),
         (["--flip", "0,2"], X[::-1, :, ::-1]),
         (["--slice", "[ -1, None, ..., ::-2 ]"], X[-1, None, ..., ::-2]),
         (["--slice", "\u22122:, 1 : None : 2,"], X[-2:, 1::2]),

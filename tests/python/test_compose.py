@@ -136,3 +136,47 @@ def test_plain_layout_names_and_bad_ones():
             view.to_layout(layout)
     with pytest.raises(tv.ShapeError, match="nChw8c"):
         view.from_layout("nChw8c")
+
+
+def test_widths_by_axis():
+    assert_same(tv.view(counting(2, 3)).pad({0: 1, -1: (0, 3)}), np.pad(counting(2, 3), ((1, 1), (0, 3))))
+
+
+def test_a_composite_is_put_together_before_it_goes_to_storage():
+    planes = [counting(300, 400, name="uint8") + np.uint8(i) for i in range(3)]
+    target = Sliced(np.zeros((302, 402, 5), np.uint8))
+    tv.copy(tv.storage(target, steps=False), tv.stack(planes, -1).pad(1))
+    assert len(target.writes) == 1
+    assert_same(target.array, np.pad(np.stack(planes, -1), 1))
+
+
+def test_many_windows_side_by_side_are_told_apart():
+    rng = np.random.default_rng(2)
+    whole = np.zeros((3, 4, 50_000), np.int32)
+    order = np.concatenate([[0, 1], 2 + rng.permutation(49_998)])
+    columns = tv.view(whole).split(50_000, 2)
+    tv.concat([columns[i] for i in order], 2)[...] = counting(50_000)
+    assert (whole[..., order] == counting(50_000)).all()
+    for extra in (columns[0], columns[777][::-1], tv.view(whole)[..., 49_990:]):
+        with pytest.raises(ValueError, match="overlaps itself"):
+            tv.concat([*columns[:2000], columns[-1], extra], 2).fill(0)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_random_composites_of_strided_parts(seed):
+    rng = np.random.default_rng(seed)
+    for _ in range(100):
+        shape, axis = rng.integers(1, 12, 4), int(rng.integers(4))
+        parts = []
+        for _ in range(rng.choice([1, 2, 3, 20])):
+            shape[axis] = rng.integers(1, 9)
+            part = rng.integers(0, 99, shape, np.int16)
+            kinds = [part, part, np.flip(part, rng.integers(4)), np.broadcast_to(part[:1, :, :1], shape)]
+            parts.append(kinds[rng.integers(4)])
+        widths, mode = rng.integers(0, 3, (4, 2)) * rng.integers(0, 2, (4, 1)), rng.choice(["constant", "edge"])
+        expected = np.pad(np.concatenate(parts, axis), widths, mode)
+        room = np.full(np.add(expected.shape, rng.integers(0, 2, 4)), -1, np.int16)
+        out = np.flip(room[tuple(map(slice, expected.shape))], rng.integers(4, size=rng.integers(2)))
+        tv.copy(out, tv.concat(parts, axis).pad(widths, mode))
+        assert_same(out, expected)
+        assert np.count_nonzero(room >= 0) == expected.size

@@ -88,6 +88,8 @@ def test_numbers_and_lists_are_sources_and_elements_are_numbers():
         lambda v: v[1.5],
         lambda v: v[[0, 1]],
         lambda v: v[True],
+        lambda v: v[np.array([1])],
+        lambda v: v == v.copy(),
         lambda v: v[1 << 70],
         lambda v: v["a":],
         lambda v: v.permute("xy"),
@@ -191,3 +193,16 @@ def test_a_clean_exit_while_torch_holds_a_numpy_array(torch, python):
         torch.kept = tv.view(kept), torch.from_dlpack(tv.view(bytearray(4)))
         print(kept.sum().item())
     """)
+
+
+@pytest.mark.parametrize("export", ["np.asarray", "np.from_dlpack", "memoryview"])
+def test_a_long_chain_of_wrappings_is_released(python, export):
+    assert python(f"""
+        import weakref, numpy as np, tenview as tv
+        v = np.zeros(3)
+        first = weakref.ref(v)
+        for _ in range(100_000):
+            v = {export}(tv.view(v))
+        del v
+        print(first())
+    """) == "None"

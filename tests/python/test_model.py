@@ -231,3 +231,14 @@ def test_ways_to_write_names(axes):
 def test_bad_names_are_refused(axes, cause):
     with pytest.raises(tv.ShapeError, match=cause):
         tv.view(np.zeros((2, 3)), axes=axes)
+
+
+@pytest.mark.parametrize("hold", [np.asarray, lambda w: w.pad(2), lambda w: w.reshape(-1)])
+def test_a_window_cannot_grow_under_what_depends_on_its_size(hold):
+    window = tv.view(counting(10)).subtensor(0, 3)
+    held = hold(window)
+    with pytest.raises(tv.BusyError, match="in use"):
+        window.subtensor(0, 6, extend_parent=True)
+    assert window.shape == (3,)
+    del held
+    assert window.subtensor(0, 6, extend_parent=True).parent.shape == (6,)

@@ -166,3 +166,17 @@ def test_a_file_is_transposed_within_the_budget(tmp_path, cli):
     steps = "--permute", "2,1,0", "--budget", "64M", "--threads", "2"
     cli("copy", "x.npy", "y.npy", *steps, preexec_fn=lambda: resource.setrlimit(*cap))
     assert np.array_equal(np.load(tmp_path / "y.npy"), x.T)
+
+
+@pytest.mark.slow
+def test_a_file_is_shifted_onto_itself_within_the_budget(tmp_path, python):
+    x = counting(6000, 10_000)
+    np.save(tmp_path / "x.npy", x)
+    python(f"""
+        import resource, tenview as tv
+        tv.set_threads(1)
+        resource.setrlimit(resource.RLIMIT_DATA, (100 << 20,) * 2)
+        file = tv.open("{tmp_path}/x.npy", mode="r+")
+        tv.copy(file[1:], file[:-1], budget=32 << 20)
+    """)
+    assert np.array_equal(np.load(tmp_path / "x.npy")[1:], x[:-1])

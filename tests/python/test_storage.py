@@ -37,17 +37,24 @@ def test_only_the_regions_needed_are_read_and_within_the_budget():
     assert_same(out.T, volume[key].astype(np.float32))
 
 
-def test_an_hdf5_dataset_is_read_along_its_chunks(tmp_path):
+@pytest.mark.parametrize(
+    "job",
+    [
+        lambda stored, x: np.array_equal(tv.view(stored)[3:].T, x[3:].T),
+        lambda stored, x: np.array_equal(tv.storage(stored, steps=False)[::2], x[::2]),
+        lambda stored, x: tv.compare(x, stored),
+        lambda stored, x: tv.compare(stored, x),
+    ],
+)
+def test_each_chunk_is_fetched_once(job):
     x = counting(100, 130, 170)
-    dataset = h5py.File(tmp_path / "x.h5", "w").create_dataset("x", data=x, chunks=(32, 32, 32))
-    logged = Sliced(dataset)
-    logged.chunks = dataset.chunks
-    logged.__class__ = type("Logged", (Sliced,), {"__getitem__": lambda s, k: s.reads.append(k) or dataset[k]})
-    assert_same(tv.view(logged)[3:].T, x[3:].T)
+    stored = Sliced(x)
+    stored.chunks = (32, 32, 32)
+    assert job(stored, x)
     fetches = np.zeros((4, 5, 6), int)
-    for key in logged.reads:
+    for key in stored.reads:
         fetches[tuple(np.s_[s.start // 32 : (s.stop - 1) // 32 + 1] for s in key)] += 1
-    assert len(logged.reads) > 1
+    assert len(stored.reads) > 1
     assert (fetches == 1).all()
 
 
@@ -109,3 +116,31 @@ def test_threads_take_turns_unless_the_storage_says_otherwise(thread_safe):
     for reader in readers:
         reader.join()
     assert (len(crowds), max(crowds) > 1) == (60, thread_safe)
+
+
+def test_an_array_given_as_storage_is_still_known_to_overlap_itself():
+    x = counting(2_000_000)
+    tv.copy(x, tv.storage(x)[::-1])
+    assert_same(x, counting(2_000_000)[::-1])
+
+
+def test_a_child_forked_during_another_threads_turn_can_read(python):
+    assert python("""
+        import os, signal, threading, numpy as np, tenview as tv
+        inside, done = threading.Event(), threading.Event()
+        class Waiting:
+            shape, dtype = (1,), np.float64
+            def __getitem__(self, key):
+                if threading.current_thread().name == "reader":
+                    inside.set()
+                    done.wait()
+                return np.ones(1)
+        view = tv.view(Waiting())
+        threading.Thread(target=view.item, name="reader").start()
+        inside.wait()
+        if os.fork() == 0:
+            signal.alarm(20)
+            os._exit(int(view.item()) - 1)
+        print(os.wait()[1])
+        done.set()
+    """) == "0"
