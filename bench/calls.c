@@ -4,7 +4,11 @@
 #include <tenview/tenview.h>
 #include <time.h>
 
-enum { ROUNDS = 15, ROWS = 96, COLUMNS = 128 };
+enum {
+    ROUNDS = 15,
+    ROWS = 96,
+    COLUMNS = 128
+};
 
 typedef struct operands {
     tv_view *small, *turned, *out, *half, *image;
@@ -37,7 +41,8 @@ static void convert(operands *o)
 
 static void run_plan(operands *o)
 {
-    require(tv_plan_run(o->plan, o->out_buffer, sizeof o->out_buffer, o->in_buffer, sizeof o->in_buffer));
+    require(tv_plan_run(o->plan, o->out_buffer, sizeof o->out_buffer, o->in_buffer,
+                        sizeof o->in_buffer));
 }
 
 static void get(operands *o)
@@ -96,9 +101,12 @@ int main(void)
         {"update 96×128 bytes through `TV_AT`", loop_by_accessor, 500},
         {"the same by hand-written strides", loop_by_hand, 500},
     };
-    enum { COUNT = sizeof CASES / sizeof CASES[0] };
+    enum {
+        COUNT = sizeof CASES / sizeof CASES[0]
+    };
     operands o = {0};
-    TV_AUTO tv_view *small = o.small = tv_wrap(o.in_buffer, sizeof o.in_buffer, TV_F32, TV_EXTENTS(4, 4), NULL);
+    TV_AUTO tv_view *small = o.small =
+        tv_wrap(o.in_buffer, sizeof o.in_buffer, TV_F32, TV_EXTENTS(4, 4), NULL);
     TV_AUTO tv_view *turned = o.turned = tv_permute(small, TV_EXTENTS(1, 0));
     TV_AUTO tv_view *out = o.out = tv_empty(TV_F32, TV_EXTENTS(4, 4), NULL);
     TV_AUTO tv_view *half = o.half = tv_empty(TV_F16, TV_EXTENTS(4, 4), NULL);

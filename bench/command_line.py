@@ -10,8 +10,18 @@ from harness import duration, medians, print_head, print_row
 from peers import Shape, sample
 
 _CASES: dict[str, tuple[Shape, str, Shape, str]] = {
-    "OIHW float32 to HWIO float16 512×512×3×3": ((512, 512, 3, 3), "float32", (2, 3, 1, 0), "float16"),
-    "NHWC uint8 to NCHW float32 256×224×224×3": ((256, 224, 224, 3), "uint8", (0, 3, 1, 2), "float32"),
+    "OIHW float32 to HWIO float16 512×512×3×3": (
+        (512, 512, 3, 3),
+        "float32",
+        (2, 3, 1, 0),
+        "float16",
+    ),
+    "NHWC uint8 to NCHW float32 256×224×224×3": (
+        (256, 224, 224, 3),
+        "uint8",
+        (0, 3, 1, 2),
+        "float32",
+    ),
     "transpose float32 9000×7000": ((9000, 7000), "float32", (1, 0), "float32"),
     "plain copy float32 9000×7000": ((9000, 7000), "float32", (0, 1), "float32"),
 }
@@ -38,9 +48,13 @@ def _measure(program: Path, folder: Path, x: Any, order: Shape, target: str) -> 
 
 
 def run(build: Path) -> None:
-    print_head("File to file", "`tenview copy`, whole process", "NumPy, already imported", "speed-up")
+    print_head(
+        "File to file", "`tenview copy`, whole process", "NumPy, already imported", "speed-up"
+    )
     with tempfile.TemporaryDirectory() as folder:
         for title, (shape, name, order, target) in _CASES.items():
-            times = _measure(build / "bin" / "tenview", Path(folder), sample(shape, name), order, target)
+            times = _measure(
+                build / "bin" / "tenview", Path(folder), sample(shape, name), order, target
+            )
             ours, theirs = times["tenview"], times["NumPy"]
             print_row(title, duration(ours), duration(theirs), f"{theirs / ours:.2f}")

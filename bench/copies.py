@@ -11,7 +11,9 @@ from peers import Shape, copy_case, sample
 Cases = dict[str, Callable[[], Case]]
 
 
-def _permuted(shape: Shape, name: str, order: Shape, target: str | None = None) -> Callable[[], Case]:
+def _permuted(
+    shape: Shape, name: str, order: Shape, target: str | None = None
+) -> Callable[[], Case]:
     return _selected(shape, name, lambda x: x.transpose(order), target)
 
 
@@ -25,7 +27,9 @@ def _selected(
     return make
 
 
-def _transposed(rows: int, columns: int, name: str, target: str | None = None) -> Callable[[], Case]:
+def _transposed(
+    rows: int, columns: int, name: str, target: str | None = None
+) -> Callable[[], Case]:
     return _permuted((rows, columns), name, (1, 0), target)
 
 
@@ -47,21 +51,31 @@ FIXED: Cases = {
     "NHWC to NCHW uint8 8×57×57×96": _permuted((8, 57, 57, 96), "uint8", _NCHW),
     "HWC to CHW uint8 1080p": _permuted((1080, 1920, 3), "uint8", (2, 0, 1)),
     "CHW to HWC float32 1080p": _permuted((3, 1080, 1920), "float32", (1, 2, 0)),
-    "swap middle axes float16 8×2048×32×128": _permuted((8, 2048, 32, 128), "float16", (0, 2, 1, 3)),
+    "swap middle axes float16 8×2048×32×128": _permuted(
+        (8, 2048, 32, 128), "float16", (0, 2, 1, 3)
+    ),
     "reverse axes uint16 400³": _selected((400,) * 3, "uint16", np.transpose),
     "OIHW to HWIO float32 512×512×3×3": _permuted((512, 512, 3, 3), "float32", (2, 3, 1, 0)),
     "reverse axes float32 48×28³×48": _selected((48, 28, 28, 28, 48), "float32", np.transpose),
     "reverse axes float32 32×15⁴×32": _selected((32, 15, 15, 15, 15, 32), "float32", np.transpose),
-    "16×16 patches float32 64×3×224×224": _permuted((64, 3, 14, 16, 14, 16), "float32", (0, 2, 4, 1, 3, 5)),
-    "permute 22 axes of 2, complex64": _permuted((2,) * 22, "complex64", tuple(np.random.default_rng(0).permutation(22))),
+    "16×16 patches float32 64×3×224×224": _permuted(
+        (64, 3, 14, 16, 14, 16), "float32", (0, 2, 4, 1, 3, 5)
+    ),
+    "permute 22 axes of 2, complex64": _permuted(
+        (2,) * 22, "complex64", tuple(np.random.default_rng(0).permutation(22))
+    ),
     "mirror a 4K RGB frame": _selected((2160, 3840, 3), "uint8", lambda x: x[:, ::-1]),
-    "crop 200³ of 400³ float32": _selected((400,) * 3, "float32", lambda x: x[(np.s_[100:300],) * 3]),
+    "crop 200³ of 400³ float32": _selected(
+        (400,) * 3, "float32", lambda x: x[(np.s_[100:300],) * 3]
+    ),
     **{
         f"32M {a.replace('>i2', 'big-endian int16')} to {b}": _permuted((32 << 20,), a, (0,), b)
         for a, b in _CASTS
     },
     "transpose bfloat16 to float16 4096×11008": _transposed(4096, 11008, "bfloat16", "float16"),
-    "NCHW float32 to NHWC float16 32×64×112×112": _permuted((32, 64, 112, 112), "float32", _NHWC, "float16"),
+    "NCHW float32 to NHWC float16 32×64×112×112": _permuted(
+        (32, 64, 112, 112), "float32", _NHWC, "float16"
+    ),
 }
 
 _TYPES = ["uint8", "int16", "int32", "int64", "float16", "bfloat16", "float32", "float64"]
@@ -85,6 +99,10 @@ def random_cases(seed: int, count: int) -> Cases:
         kinds = rng.choice([":", "1:", "::-1", "::2"], rank, p=[0.8, 0.1, 0.06, 0.04])
         slices = {":": np.s_[:], "1:": np.s_[1:], "::-1": np.s_[::-1], "::2": np.s_[::2]}
         select = partial(_take, key=tuple(slices[kind] for kind in kinds), order=order)
-        name = f"{source} {'×'.join(map(str, shape))}[{','.join(kinds)}] as {''.join(map(str, order))}"
-        cases[name + (f" to {target}" if target != source else "")] = _selected(shape, source, select, target)
+        name = (
+            f"{source} {'×'.join(map(str, shape))}[{','.join(kinds)}] as {''.join(map(str, order))}"
+        )
+        cases[name + (f" to {target}" if target != source else "")] = _selected(
+            shape, source, select, target
+        )
     return cases

@@ -48,7 +48,7 @@ def _settle() -> None:
 
 
 def medians(calls: dict[str, Call], peers: Iterable[str], settle: bool = False) -> dict[str, float]:
-    """Seconds for each call: the median over rounds, in each of which every contender has a turn."""
+    """Seconds for each call: the median over rounds, in which the contenders take turns."""
     times: dict[str, list[float]] = {name: [] for name in calls}
     calls, peers = dict(calls), list(peers)
     for _ in range(ROUNDS):
@@ -64,7 +64,7 @@ def medians(calls: dict[str, Call], peers: Iterable[str], settle: bool = False) 
 
 def _limits(build: Path, case: Case, threads: int) -> dict[str, Call]:
     limit = ctypes.CDLL(str(build / "bench" / "limit.so")).limit
-    limit.argtypes = [ctypes.c_void_p, ctypes.c_size_t] * 2 + [ctypes.c_int, ctypes.c_bool]
+    limit.argtypes = (*(ctypes.c_void_p, ctypes.c_size_t) * 2, ctypes.c_int, ctypes.c_bool)
     buffers = case.out.ctypes.data, case.out.nbytes, case.source.ctypes.data, case.source.nbytes
     return {
         "limit, cached": lambda: limit(*buffers, threads, False),

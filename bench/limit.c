@@ -28,7 +28,8 @@ typedef struct job {
     bool stream;
 } job;
 
-static inline __attribute__((always_inline)) void run(job j, size_t thread, size_t writes, size_t reads)
+static inline __attribute__((always_inline)) void run(job j, size_t thread, size_t writes,
+                                                      size_t reads)
 {
     vector *dst = j.dst + thread * j.steps * writes;
     const vector *src = j.src + thread * j.steps * reads;
@@ -57,7 +58,8 @@ static tv_status task(void *context, size_t thread)
     return TV_OK;
 }
 
-TV_API void limit(char *dst, size_t dst_size, const char *src, size_t src_size, int threads, bool stream);
+TV_API void limit(char *dst, size_t dst_size, const char *src, size_t src_size, int threads,
+                  bool stream);
 
 void limit(char *dst, size_t dst_size, const char *src, size_t src_size, int threads, bool stream)
 {

@@ -24,7 +24,9 @@ def compare(title: str, cases: copies.Cases, options: argparse.Namespace) -> Non
     if not cases:
         return
     columns = ("× limit", "best peer", "speed-up")
-    print_head(title, *(c for n in options.threads for c in (f"{n} thread{'s' * (n > 1)}", *columns)))
+    print_head(
+        title, *(c for n in options.threads for c in (f"{n} thread{'s' * (n > 1)}", *columns))
+    )
     results: list[list[Result]] = []
     for name, make in cases.items():
         case, cells = make(), []

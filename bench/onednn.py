@@ -51,7 +51,9 @@ def _describe(array: Any, name: str) -> c_void_p:
         raise _UnsupportedError
     dims = c_int64 * _MAX_RANK
     strides = dims(*(stride // array.itemsize for stride in array.strides))
-    return _make("memory_desc_create_with_strides", array.ndim, dims(*array.shape), _TYPES[name], strides)
+    return _make(
+        "memory_desc_create_with_strides", array.ndim, dims(*array.shape), _TYPES[name], strides
+    )
 
 
 def reorder(dst: Any, src: Any) -> Callable[[], object] | None:

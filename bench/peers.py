@@ -47,7 +47,7 @@ def _torch_copy(out: Any, view: Any) -> Call | None:
     if out.dtype == view.dtype and out.itemsize <= 8:
         out, view = (a.view(f"i{a.itemsize}") for a in (out, view))
     flipped = [axis for axis, stride in enumerate(view.strides) if stride < 0]
-    dst, src = tensor(out), tensor(np.flip(view, flipped))
+    dst, src = tensor(out), tensor(np.flip(view, tuple(flipped)))
     return (lambda: dst.copy_(src.flip(flipped))) if flipped else (lambda: dst.copy_(src))
 
 
@@ -71,7 +71,10 @@ def _opencv_copies(out: Any, base: Any, view: Any) -> dict[str, Call | None]:
         return {"OpenCV": lambda: cv2.merge(planes, dst)}
     # Swapping two groups of axes, for each index of those before them, is a loop of transposes.
     kept = next((i for i, axis in enumerate(order) if axis != i), base.ndim)
-    if kept == base.ndim or order[kept:] != [*range(order[kept], base.ndim), *range(kept, order[kept])]:
+    if kept == base.ndim or order[kept:] != [
+        *range(order[kept], base.ndim),
+        *range(kept, order[kept]),
+    ]:
         return {}
     batch, rows = int(np.prod(base.shape[:kept])), int(np.prod(base.shape[kept : order[kept]]))
     pairs = list(zip(src.reshape(batch, rows, -1), dst.reshape(batch, -1, rows), strict=True))

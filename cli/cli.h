@@ -7,7 +7,10 @@
 #include <tenview/io.h>
 #include <tenview/tenview.h>
 
-enum { EXIT_DIFFERENT = 1, EXIT_ERROR = 2 };
+enum {
+    EXIT_DIFFERENT = 1,
+    EXIT_ERROR = 2
+};
 
 /// One option, as it was given.
 typedef struct given_option {
@@ -55,7 +58,9 @@ tv_status blame(const given_option *option, tv_status status);
 tv_status parse_integers(const char *text, tv_extents *values);
 
 /// A NumPy subscript, with or without its brackets: "0:10, ::2, ..., -1, None".
-enum { MAX_SELECTORS = 2 * TV_MAX_RANK + 1 };
+enum {
+    MAX_SELECTORS = 2 * TV_MAX_RANK + 1
+};
 tv_status parse_subscript(const char *text, tv_selector selectors[MAX_SELECTORS], size_t *count);
 
 tv_status parse_real(const char *text, double *value);

@@ -30,7 +30,21 @@ static const char HELP[] =
     "  tenview copy w.npy hwio.npy --permute 2,3,1,0 --dtype float16\n"
     "  tenview copy photo.npy chw.npy --slice 100:324,50:274 --permute 2,0,1 --dtype float32\n";
 
-enum { SLICE = 256, PERMUTE, FLIP, RESHAPE, DTYPE, AXES, ROUNDING, OVERFLOW, FORCE, SYNC, THREADS, BUDGET, VERBOSE };
+enum {
+    SLICE = 256,
+    PERMUTE,
+    FLIP,
+    RESHAPE,
+    DTYPE,
+    AXES,
+    ROUNDING,
+    OVERFLOW,
+    FORCE,
+    SYNC,
+    THREADS,
+    BUDGET,
+    VERBOSE
+};
 
 static const struct option OPTIONS[] = {
     {"slice", required_argument, NULL, SLICE},
@@ -91,7 +105,8 @@ static bool by_name(const tv_view *view, const char *text)
 
 static tv_status find_axes(const tv_view *view, const char *text, tv_extents *axes)
 {
-    for (axes->rank = 0; *(text += strspn(text, ", ")) && axes->rank < TV_MAX_RANK; text += strcspn(text, ", ")) {
+    for (axes->rank = 0; *(text += strspn(text, ", ")) && axes->rank < TV_MAX_RANK;
+         text += strcspn(text, ", ")) {
         char name[256];
         snprintf(name, sizeof name, "%.*s", (int)strcspn(text, ", "), text);
         if ((axes->v[axes->rank++] = tv_find_axis(view, name)) < 0)
@@ -126,7 +141,8 @@ static tv_view *apply_step(tv_view *view, const given_option *option, const sett
     tv_dtype dtype;
     switch (option->key) {
     case SLICE:
-        return parse_subscript(text, selectors, &count) == TV_OK ? tv_select(view, selectors, count) : NULL;
+        return parse_subscript(text, selectors, &count) == TV_OK ? tv_select(view, selectors, count)
+                                                                 : NULL;
     case PERMUTE:
         if (by_name(view, text))
             return tv_permute_named(view, text);
@@ -153,15 +169,16 @@ static void report(const char *path, const tv_view *view, double elapsed)
     tv_extents_format(&sizes, shape, sizeof shape);
     double megabytes = (double)tv_count(view) * (double)tv_dtype_size(tv_type(view)) / 1e6;
     print_text(stdout, path);
-    printf(": %s %s, %.1f MB in %.3f s (%.2f GB/s)\n", tv_dtype_name(tv_type(view)), shape, megabytes,
-           elapsed, megabytes / 1e3 / elapsed);
+    printf(": %s %s, %.1f MB in %.3f s (%.2f GB/s)\n", tv_dtype_name(tv_type(view)), shape,
+           megabytes, elapsed, megabytes / 1e3 / elapsed);
 }
 
 static tv_status run(const arguments *given, int *exit_status)
 {
     (void)exit_status;
     const char *source = given->files[0], *destination = given->files[1];
-    settings s = {.cast.overflow = TV_OVERFLOW_ERROR, .copy = interruptible(),
+    settings s = {.cast.overflow = TV_OVERFLOW_ERROR,
+                  .copy = interruptible(),
                   .write = {.if_exists = TV_IF_EXISTS_FAIL, .copy = &s.copy}};
     for (int i = 0; i < given->option_count; i++)
         TV_TRY(blame(&given->options[i], apply_setting(&s, &given->options[i])));
@@ -179,10 +196,13 @@ static tv_status run(const arguments *given, int *exit_status)
     if (status == TV_ERR_EXISTS)
         return tv_fail(status, "%s; add --force to replace it", tv_last_error());
     if (status == TV_ERR_OVERFLOW)
-        return tv_fail(status, "%s: %s; add --overflow saturate, or wrap, to convert it anyway", source, tv_last_error());
+        return tv_fail(status, "%s: %s; add --overflow saturate, or wrap, to convert it anyway",
+                       source, tv_last_error());
     if (status == TV_OK && s.verbose)
         report(destination, view, seconds() - start);
     return status;
 }
 
-const command COPY_COMMAND = {"copy", "slice, permute and convert a tensor into a new file", HELP, OPTIONS, 2, "SRC and DST", run};
+const command COPY_COMMAND = {
+    "copy", "slice, permute and convert a tensor into a new file", HELP, OPTIONS, 2, "SRC and DST",
+    run};

@@ -13,7 +13,11 @@ static const char HELP[] =
     "\n"
     "Exit status: 0 if they match, 1 if values or shapes differ, 2 for an error.\n";
 
-enum { ATOL = 256, RTOL, ALLOW };
+enum {
+    ATOL = 256,
+    RTOL,
+    ALLOW
+};
 
 static const struct option OPTIONS[] = {
     {"atol", required_argument, NULL, ATOL},
@@ -35,7 +39,8 @@ static void report(const tv_comparison *result, const tv_view *a, const tv_view 
         tv_extents_format(&result->worst_index, index, sizeof index);
         tv_scalar_format(&result->actual, actual, sizeof actual);
         tv_scalar_format(&result->expected, expected, sizeof expected);
-        printf("worst error %.9g at index %s: %s and %s\n", result->worst_error, index, actual, expected);
+        printf("worst error %.9g at index %s: %s and %s\n", result->worst_error, index, actual,
+               expected);
     }
     if (tv_type(a) != tv_type(b))
         printf("the types are %s and %s\n", tv_dtype_name(tv_type(a)), tv_dtype_name(tv_type(b)));
@@ -46,7 +51,9 @@ static tv_status run(const arguments *given, int *exit_status)
     tv_copy_options copy = interruptible();
     tv_compare_options options = {.copy = &copy};
     for (const given_option *o = given->options; o < given->options + given->option_count; o++) {
-        double *value = o->key == ATOL ? &options.atol : o->key == RTOL ? &options.rtol : &options.allowed_fraction;
+        double *value = o->key == ATOL   ? &options.atol
+                        : o->key == RTOL ? &options.rtol
+                                         : &options.allowed_fraction;
         TV_TRY(blame(o, parse_real(o->value, value)));
     }
     TV_AUTO tv_view *a = open_tensor(given->files[0]);
@@ -65,4 +72,5 @@ static tv_status run(const arguments *given, int *exit_status)
     return TV_OK;
 }
 
-const command DIFF_COMMAND = {"diff", "compare the values of two tensors", HELP, OPTIONS, 2, "two files, A and B", run};
+const command DIFF_COMMAND = {
+    "diff", "compare the values of two tensors", HELP, OPTIONS, 2, "two files, A and B", run};

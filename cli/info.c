@@ -14,7 +14,10 @@ static const char HELP[] =
     "            and the counts of NaNs and infinities. Complex numbers count by magnitude.\n"
     "  --json    print one JSON object\n";
 
-enum { STATS = 256, JSON };
+enum {
+    STATS = 256,
+    JSON
+};
 
 static const struct option OPTIONS[] = {
     {"stats", no_argument, NULL, STATS},
@@ -67,7 +70,8 @@ static tv_status gather_statistics(tv_view *view, statistics *s)
     *s = (statistics){.wide = tv_dtype_widest(tv_type(view)), .least = INFINITY, .most = -INFINITY};
     tv_extents shape = tv_shape(view);
     tv_copy_options options = interruptible();
-    TV_AUTO tv_view *sink = tv_from_storage(&(tv_storage_ops){.write = accumulate}, s, s->wide, &shape, NULL);
+    TV_AUTO tv_view *sink =
+        tv_from_storage(&(tv_storage_ops){.write = accumulate}, s, s->wide, &shape, NULL);
     return tv_copy(sink, view, &options);
 }
 
@@ -84,7 +88,8 @@ static json_object *json_statistics(const statistics *s)
     bool any = s->finite > 0;
     json_object_object_add(object, "min", any ? json_value(s->least, s->wide) : NULL);
     json_object_object_add(object, "max", any ? json_value(s->most, s->wide) : NULL);
-    json_object_object_add(object, "mean", any ? json_value(s->sum / (long double)s->finite, TV_F64) : NULL);
+    json_object_object_add(object, "mean",
+                           any ? json_value(s->sum / (long double)s->finite, TV_F64) : NULL);
     json_object_object_add(object, "nan", json_object_new_int64(s->nans));
     json_object_object_add(object, "inf", json_object_new_int64(s->infinities));
     return object;
@@ -122,8 +127,8 @@ static void print_table(const char *path, const tv_view *view, const statistics 
         return;
     int digits = s->wide == TV_I64 || s->wide == TV_U64 ? 20 : 9;
     if (s->finite > 0)
-        printf("  min       %.*Lg\n  max       %.*Lg\n  mean      %.9Lg\n", digits, s->least, digits, s->most,
-               s->sum / (long double)s->finite);
+        printf("  min       %.*Lg\n  max       %.*Lg\n  mean      %.9Lg\n", digits, s->least,
+               digits, s->most, s->sum / (long double)s->finite);
     printf("  nan       %" PRId64 "\n  inf       %" PRId64 "\n", s->nans, s->infinities);
 }
 
@@ -146,4 +151,5 @@ static tv_status run(const arguments *given, int *exit_status)
     return TV_OK;
 }
 
-const command INFO_COMMAND = {"info", "show the type, shape and statistics of a tensor", HELP, OPTIONS, 1, "one FILE", run};
+const command INFO_COMMAND = {
+    "info", "show the type, shape and statistics of a tensor", HELP, OPTIONS, 1, "one FILE", run};

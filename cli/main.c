@@ -9,7 +9,9 @@
 #include <unistd.h>
 
 static const command *const COMMANDS[] = {&INFO_COMMAND, &COPY_COMMAND, &DIFF_COMMAND};
-enum { COMMAND_COUNT = sizeof COMMANDS / sizeof COMMANDS[0] };
+enum {
+    COMMAND_COUNT = sizeof COMMANDS / sizeof COMMANDS[0]
+};
 
 static volatile sig_atomic_t caught_signal;
 
@@ -74,11 +76,14 @@ tv_status blame(const given_option *option, tv_status status)
 
 static void print_overview(FILE *stream)
 {
-    fputs("Usage: tenview COMMAND [ARGUMENTS]\n\nInspects, converts and compares tensors in files.\n\n", stream);
+    fputs("Usage: tenview COMMAND [ARGUMENTS]\n\nInspects, converts and compares tensors in "
+          "files.\n\n",
+          stream);
     for (int i = 0; i < COMMAND_COUNT; i++)
         fprintf(stream, "  %-6s%s\n", COMMANDS[i]->name, COMMANDS[i]->summary);
     fputs("\n'tenview COMMAND --help' says more, and 'tenview --version' gives the version.\n"
-          "Exit status: 0, 1 for a difference found, 2 for an error.\n", stream);
+          "Exit status: 0, 1 for a difference found, 2 for an error.\n",
+          stream);
 }
 
 static const command *find_command(const char *name)
@@ -97,17 +102,21 @@ static tv_status collect(const command *c, int argc, char **argv, arguments *giv
         if (key == ':')
             return tv_fail(TV_ERR_ARGUMENT, "%s needs a value", argv[optind - 1]);
         if (key == '?' && optopt != 0 && strncmp(argv[optind - 1], "--", 2) != 0)
-            return tv_fail(TV_ERR_ARGUMENT, "unknown option '-%c'; see 'tenview %s --help'", optopt, c->name);
+            return tv_fail(TV_ERR_ARGUMENT, "unknown option '-%c'; see 'tenview %s --help'", optopt,
+                           c->name);
         if (key == '?')
-            return tv_fail(TV_ERR_ARGUMENT, "unknown option '%s'; see 'tenview %s --help'", argv[optind - 1], c->name);
+            return tv_fail(TV_ERR_ARGUMENT, "unknown option '%s'; see 'tenview %s --help'",
+                           argv[optind - 1], c->name);
         given->options[given->option_count++] = (given_option){key, c->options[index].name, optarg};
     }
     given->files = argv + optind;
     if (argc - optind > c->file_count)
-        return tv_fail(TV_ERR_ARGUMENT, "%s takes %s, but '%s' follows; put quotes around a value with spaces",
+        return tv_fail(TV_ERR_ARGUMENT,
+                       "%s takes %s, but '%s' follows; put quotes around a value with spaces",
                        c->name, c->files, given->files[c->file_count]);
     if (argc - optind < c->file_count)
-        return tv_fail(TV_ERR_ARGUMENT, "%s needs %s; see 'tenview %s --help'", c->name, c->files, c->name);
+        return tv_fail(TV_ERR_ARGUMENT, "%s needs %s; see 'tenview %s --help'", c->name, c->files,
+                       c->name);
     return TV_OK;
 }
 

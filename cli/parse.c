@@ -102,7 +102,8 @@ tv_status parse_real(const char *text, double *value)
 {
     char *end;
     *value = strtod(text, &end);
-    return end != text && at_end(end, "") ? TV_OK : unexpected(end, "a number such as 0.001 or 1e-3");
+    return end != text && at_end(end, "") ? TV_OK
+                                          : unexpected(end, "a number such as 0.001 or 1e-3");
 }
 
 tv_status parse_bytes(const char *text, size_t *bytes)

@@ -3,7 +3,11 @@
 #include <tenview/backend.h>
 #include <tenview/tenview.h>
 
-enum { PRODUCERS = 3, BATCH = 2, SIDE = 28 };
+enum {
+    PRODUCERS = 3,
+    BATCH = 2,
+    SIDE = 28
+};
 static const int64_t CHANNELS[PRODUCERS] = {16, 8, 4};
 
 /// Stands for a layer that knows only its own output.
@@ -23,10 +27,13 @@ static tv_status produce(void *windows, size_t producer)
 static tv_status run(tv_view *windows[PRODUCERS])
 {
     // The output starts empty and takes its shape from its windows, before any memory is taken.
-    TV_AUTO tv_view *output = tv_empty(TV_F32, TV_EXTENTS(0, 0, 0, 0), &(tv_alloc_options){.axes = "nhwc", .deferred = true});
+    TV_AUTO tv_view *output = tv_empty(TV_F32, TV_EXTENTS(0, 0, 0, 0),
+                                       &(tv_alloc_options){.axes = "nhwc", .deferred = true});
     for (int i = 0; i < PRODUCERS; i++) {
         int64_t first = tv_size(output, -1);
-        windows[i] = tv_subtensor(output, TV_REGION((0, 0, 0, first), (BATCH, SIDE, SIDE, CHANNELS[i])), TV_EXTEND_PARENT);
+        windows[i] =
+            tv_subtensor(output, TV_REGION((0, 0, 0, first), (BATCH, SIDE, SIDE, CHANNELS[i])),
+                         TV_EXTEND_PARENT);
     }
     TV_TRY(tv_allocate(output));
     TV_TRY(tv_parallel_for(PRODUCERS, produce, windows));
@@ -36,7 +43,9 @@ static tv_status run(tv_view *windows[PRODUCERS])
     tv_describe(output, description, sizeof description);
     TV_TRY(TV_GET(output, TV_EXTENTS(1, 5, 9, 16 + 8 + 3), &value));
     printf("%s\nchannel 27 in row 5 is %g\n", description, value);
-    return value == 200 + 3 + 5 && tv_is_contiguous(output) ? TV_OK : tv_fail(TV_ERR_ARGUMENT, "that is wrong");
+    return value == 200 + 3 + 5 && tv_is_contiguous(output)
+               ? TV_OK
+               : tv_fail(TV_ERR_ARGUMENT, "that is wrong");
 }
 
 int main(void)

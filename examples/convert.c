@@ -21,7 +21,8 @@ static tv_status convert_photo(const char *in, const char *out)
     TV_AUTO tv_view *photo = tv_with_axes(file, "hwc");
     int64_t top = (tv_size(photo, 0) - 224) / 2, left = (tv_size(photo, 1) - 224) / 2;
     TV_AUTO tv_view *crop = tv_subtensor(photo, TV_REGION((top, left, 0), (224, 224, 3)), 0);
-    TV_AUTO tv_view *input = tv_empty(TV_F32, TV_EXTENTS(3, 224, 224), &(tv_alloc_options){.axes = "chw"});
+    TV_AUTO tv_view *input =
+        tv_empty(TV_F32, TV_EXTENTS(3, 224, 224), &(tv_alloc_options){.axes = "chw"});
     tv_status status = tv_copy(input, crop, NULL);
     return status == TV_OK ? tv_save(out, input, NULL) : status;
 }
@@ -32,7 +33,8 @@ int main(int argc, char **argv)
         fputs("usage: convert weights|photo IN.npy OUT.npy\n", stderr);
         return 2;
     }
-    if ((strcmp(argv[1], "weights") == 0 ? convert_weights : convert_photo)(argv[2], argv[3]) == TV_OK)
+    if ((strcmp(argv[1], "weights") == 0 ? convert_weights : convert_photo)(argv[2], argv[3]) ==
+        TV_OK)
         return 0;
     fprintf(stderr, "%s\n", tv_last_error());
     return 1;

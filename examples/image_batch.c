@@ -10,14 +10,21 @@
 #include <tenview/tenview.h>
 #include <time.h>
 
-enum { IMAGES = 128, SIDE = 256, MARGIN = 16, CROP = SIDE - 2 * MARGIN, RUNS = 9 };
+enum {
+    IMAGES = 128,
+    SIDE = 256,
+    MARGIN = 16,
+    CROP = SIDE - 2 * MARGIN,
+    RUNS = 9
+};
 
 static uint8_t images[IMAGES][SIDE][SIDE][3];
 static float planes[IMAGES][3][CROP][CROP];
 
 static tv_view *view_images(void)
 {
-    return tv_wrap(images, sizeof images, TV_U8, TV_EXTENTS(IMAGES, SIDE, SIDE, 3), &(tv_wrap_options){.axes = "nhwc"});
+    return tv_wrap(images, sizeof images, TV_U8, TV_EXTENTS(IMAGES, SIDE, SIDE, 3),
+                   &(tv_wrap_options){.axes = "nhwc"});
 }
 
 static tv_status make(const char *path)
@@ -52,7 +59,8 @@ static tv_status verify(tv_view *actual, tv_view *expected, const char *what)
     tv_comparison result;
     TV_TRY(tv_compare(actual, expected, NULL, &result));
     if (!result.close)
-        return tv_fail(TV_ERR_FORMAT, "%s differs from a plain loop's in %lld values", what, (long long)result.mismatches);
+        return tv_fail(TV_ERR_FORMAT, "%s differs from a plain loop's in %lld values", what,
+                       (long long)result.mismatches);
     printf("%s equals a plain loop's, in all %lld values.\n", what, (long long)result.count);
     return TV_OK;
 }
@@ -68,7 +76,8 @@ static tv_status check(const char *batch_path, const char *result_path)
     TV_TRY(verify(result, expected, "The file"));
 
     TV_AUTO tv_view *batch = view_images();
-    TV_AUTO tv_view *crop = tv_subtensor(batch, TV_REGION((0, MARGIN, MARGIN, 0), (IMAGES, CROP, CROP, 3)), 0);
+    TV_AUTO tv_view *crop =
+        tv_subtensor(batch, TV_REGION((0, MARGIN, MARGIN, 0), (IMAGES, CROP, CROP, 3)), 0);
     TV_AUTO tv_view *out = tv_empty(TV_F32, shape, &(tv_alloc_options){.axes = "nchw"});
     double best[2] = {1e9, 1e9};
     for (int run = 0; run < 2 * RUNS; run++) {
@@ -81,16 +90,19 @@ static tv_status check(const char *batch_path, const char *result_path)
         best[run % 2] = time < best[run % 2] ? time : best[run % 2];
     }
     TV_TRY(verify(out, expected, "The same copy in memory"));
-    printf("It takes %.2f ms and writes %.1f GB/s (%s, %d threads); the loop takes %.2f ms on one.\n",
-           best[0] * 1e3, sizeof planes / best[0] / 1e9, tv_tier(), tv_threads(), best[1] * 1e3);
+    printf(
+        "It takes %.2f ms and writes %.1f GB/s (%s, %d threads); the loop takes %.2f ms on one.\n",
+        best[0] * 1e3, sizeof planes / best[0] / 1e9, tv_tier(), tv_threads(), best[1] * 1e3);
     return TV_OK;
 }
 
 int main(int argc, char **argv)
 {
-    tv_status status = argc == 3 && strcmp(argv[1], "make") == 0    ? make(argv[2])
-                       : argc == 4 && strcmp(argv[1], "check") == 0 ? check(argv[2], argv[3])
-                       : tv_fail(TV_ERR_ARGUMENT, "usage: image_batch make BATCH.npy | check BATCH.npy OUT.npy");
+    tv_status status = argc == 3 && strcmp(argv[1], "make") == 0 ? make(argv[2])
+                       : argc == 4 && strcmp(argv[1], "check") == 0
+                           ? check(argv[2], argv[3])
+                           : tv_fail(TV_ERR_ARGUMENT,
+                                     "usage: image_batch make BATCH.npy | check BATCH.npy OUT.npy");
     if (status != TV_OK)
         fprintf(stderr, "%s\n", tv_last_error());
     return status != TV_OK;

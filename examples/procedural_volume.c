@@ -24,11 +24,14 @@ static tv_status read_volume(void *computed, const tv_region *region, void *buff
 static tv_status run(void)
 {
     int64_t computed = 0;
-    TV_AUTO tv_view *volume = tv_from_storage(&(tv_storage_ops){.read = read_volume}, &computed, TV_U8,
-                                              TV_EXTENTS(10000, 10000, 10000), &(tv_storage_options){.axes = "zyx"});
+    TV_AUTO tv_view *volume =
+        tv_from_storage(&(tv_storage_ops){.read = read_volume}, &computed, TV_U8,
+                        TV_EXTENTS(10000, 10000, 10000), &(tv_storage_options){.axes = "zyx"});
     // The slab comes out with x outermost, in float32, with no more code in the storage.
-    TV_AUTO tv_view *window = tv_subtensor(volume, TV_REGION((7000, 2000, 9000), (8, 1000, 500)), 0);
-    TV_AUTO tv_view *slab = tv_empty(TV_F32, TV_EXTENTS(500, 1000, 8), &(tv_alloc_options){.axes = "xyz"});
+    TV_AUTO tv_view *window =
+        tv_subtensor(volume, TV_REGION((7000, 2000, 9000), (8, 1000, 500)), 0);
+    TV_AUTO tv_view *slab =
+        tv_empty(TV_F32, TV_EXTENTS(500, 1000, 8), &(tv_alloc_options){.axes = "xyz"});
     TV_TRY(tv_copy(slab, window, NULL));
 
     float value;

@@ -17,6 +17,10 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
 endif()
 
 file(GLOB core_sources CONFIGURE_DEPENDS base/*.c layout/*.c plan/*.c cpu/*.c view/*.c)
+# Outside cpu/, loops run over a few axes, and setting up vectors for them only costs time.
+set(scalar_sources ${core_sources})
+list(FILTER scalar_sources EXCLUDE REGEX "/cpu/[^/]*$")
+set_source_files_properties(${scalar_sources} PROPERTIES COMPILE_OPTIONS -fno-tree-vectorize)
 add_library(tenview_core ${core_sources} ${objects})
 target_link_libraries(tenview_core PRIVATE Threads::Threads)
 # Idle workers run this library's code, so it must stay loaded.

@@ -22,15 +22,17 @@ TV_BEGIN_DECLS
 #define CASE cmocka_unit_test
 
 /// Fails the test. Unlike cmocka's own, this is known not to return.
-__attribute__((noreturn, format(printf, 3, 4))) void fail_at(const char *file, int line, const char *format, ...);
+__attribute__((noreturn, format(printf, 3, 4))) void fail_at(const char *file, int line,
+                                                             const char *format, ...);
 #define CHECK(condition) ((condition) ? (void)0 : fail_at(__FILE__, __LINE__, "%s", #condition))
 #define OK(call) ((call) == TV_OK ? (void)0 : fail_at(__FILE__, __LINE__, "%s", tv_last_error()))
 
 /// `failed` is true, and the last failure has this status, and `words` in its message.
 #define FAILS_WITH(failed, status, words)                                                          \
-    (tv_clear_error(), (failed) && tv_last_status() == (status) && strstr(tv_last_error(), words)  \
-                           ? (void)0                                                               \
-                           : fail_at(__FILE__, __LINE__, "the last error is '%s'", tv_last_error()))
+    (tv_clear_error(),                                                                             \
+     (failed) && tv_last_status() == (status) && strstr(tv_last_error(), words)                    \
+         ? (void)0                                                                                 \
+         : fail_at(__FILE__, __LINE__, "the last error is '%s'", tv_last_error()))
 #define FAILS(call, status, words) FAILS_WITH((call) == (status), status, words)
 #define NO_VIEW(call, status, words) FAILS_WITH((call) == NULL, status, words)
 

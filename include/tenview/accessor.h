@@ -19,11 +19,11 @@ typedef struct tv_accessor {
     bool writable;
     tv_padding padding; ///< indices below 0, and from `shape` on, reach into it
     tv_region valid;
-    size_t size;           ///< the bytes of the elements and their padding
-    unsigned char *buffer; ///< the lowest address among them
-    size_t span;           ///< bytes from `buffer` to the end of the highest; gaps count
+    size_t size;                  ///< the bytes of the elements and their padding
+    unsigned char *buffer;        ///< the lowest address among them
+    size_t span;                  ///< bytes from `buffer` to the end of the highest; gaps count
     char layout[TV_MAX_RANK + 1]; ///< as from tv_layout_name()
-    tv_view *view;         ///< borrowed from the accessor
+    tv_view *view;                ///< borrowed from the accessor
     void *reserved[8];
 } tv_accessor;
 

@@ -16,8 +16,8 @@ typedef struct tv_compare_options {
 } tv_compare_options;
 
 typedef struct tv_comparison {
-    bool close;         ///< mismatches are within the allowed fraction
-    int64_t count;      ///< elements compared
+    bool close;    ///< mismatches are within the allowed fraction
+    int64_t count; ///< elements compared
     int64_t mismatches;
     /// The largest |actual - expected| among the mismatches, or among all elements if there are no
     /// mismatches. A lone NaN counts as infinity.

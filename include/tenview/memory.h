@@ -14,7 +14,7 @@ typedef enum tv_byte_order {
 
 /// In every options struct, zero is the default, and a NULL pointer stands for all defaults.
 typedef struct tv_alloc_options {
-    const char *axes; ///< names, as for tv_with_axes()
+    const char *axes;              ///< names, as for tv_with_axes()
     const char *const *axis_names; ///< or one string for each axis, as for tv_with_axis_names()
     const tv_padding *padding;
     /// A power of two: each innermost row starts on a multiple of this many bytes.

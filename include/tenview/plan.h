@@ -9,7 +9,8 @@ TV_BEGIN_DECLS
 typedef struct tv_plan tv_plan;
 
 /// Plans tv_copy(dst, src, options) without running it. Each side must lie in one buffer of host
-/// memory, under any geometry, value steps and composites of up to 4096 pieces. The plan holds on to both views.
+/// memory, under any geometry, value steps and composites of up to 4096 pieces. The plan holds on
+/// to both views.
 TV_API tv_plan *tv_plan_copy(tv_view *dst, tv_view *src, const tv_copy_options *options);
 
 /// Runs a plan on other buffers. Each stands for the whole buffer under the planned view, as it was

@@ -24,7 +24,7 @@ TV_API tv_view *tv_retain(tv_view *view);
 TV_API void tv_release(tv_view *view);
 
 /// `TV_AUTO tv_view *v = ...;` releases the view when the variable goes out of scope.
-#define TV_AUTO __attribute__((cleanup(tv_release_variable_)))
+#define TV_AUTO __attribute__((cleanup(tv_release_variable_), unused))
 static inline void tv_release_variable_(tv_view **view)
 {
     tv_release(*view);

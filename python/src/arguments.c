@@ -22,7 +22,8 @@ static bool refuse_call(const char *signature, const char *problem, const char *
     return false;
 }
 
-static bool place_keyword(const char *signature, PyObject *keyword, PyObject *value, PyObject **values)
+static bool place_keyword(const char *signature, PyObject *keyword, PyObject *value,
+                          PyObject **values)
 {
     const char *name = PyUnicode_AsUTF8AndSize(keyword, NULL);
     if (!name)
@@ -115,7 +116,8 @@ bool to_dtype(PyObject *object, tv_dtype *dtype)
     *dtype = TV_NO_DTYPE;
     if (!object)
         return true;
-    OWNED *name = PyUnicode_Check(object) ? Py_NewRef(object) : call_support("dtype_name", "(O)", object);
+    OWNED *name =
+        PyUnicode_Check(object) ? Py_NewRef(object) : call_support("dtype_name", "(O)", object);
     const char *text;
     if (!name || !to_text(name, "dtype", &text))
         return false;
@@ -137,14 +139,17 @@ bool to_scalar(PyObject *object, tv_scalar *scalar)
     return succeeded(WITHOUT_GIL(tv_read(view, NULL, scalar->bytes, sizeof scalar->bytes)));
 }
 
-bool to_rules(PyObject *rounding, PyObject *overflow, tv_rounding *rounding_out, tv_overflow *overflow_out)
+bool to_rules(PyObject *rounding, PyObject *overflow, tv_rounding *rounding_out,
+              tv_overflow *overflow_out)
 {
     const char *name;
     *rounding_out = TV_ROUND_DEFAULT;
     *overflow_out = TV_OVERFLOW_DEFAULT;
-    if (rounding && !(to_text(rounding, "rounding", &name) && succeeded(tv_rounding_from_name(name, rounding_out))))
+    if (rounding && !(to_text(rounding, "rounding", &name) &&
+                      succeeded(tv_rounding_from_name(name, rounding_out))))
         return false;
-    return !overflow || (to_text(overflow, "overflow", &name) && succeeded(tv_overflow_from_name(name, overflow_out)));
+    return !overflow || (to_text(overflow, "overflow", &name) &&
+                         succeeded(tv_overflow_from_name(name, overflow_out)));
 }
 
 bool to_padding(PyObject *object, int rank, tv_padding *padding)
@@ -202,7 +207,8 @@ PyObject *to_axis_names(PyObject *axes, int rank, axis_names *names)
     if (!items)
         return raise_status(TV_ERR_TYPE, "axes must be a string, or a name for each axis");
     if (PyTuple_Size(items) != rank)
-        return raise_status(TV_ERR_SHAPE, "there are %zd names for %d axes", PyTuple_Size(items), rank);
+        return raise_status(TV_ERR_SHAPE, "there are %zd names for %d axes", PyTuple_Size(items),
+                            rank);
     for (int i = 0; i < rank; i++) {
         PyObject *name = PyTuple_GetItem(items, i);
         if (!to_text(name == Py_None ? NULL : name, "an axis name", &names->list[i]))
@@ -229,7 +235,8 @@ PyObject *from_scalar(const tv_scalar *scalar)
         uint64_t natural;
         double parts[2];
     } value;
-    TV_AUTO tv_view *stored = tv_wrap((void *)scalar->bytes, sizeof scalar->bytes, scalar->dtype, TV_EXTENTS(), NULL);
+    TV_AUTO tv_view *stored =
+        tv_wrap((void *)scalar->bytes, sizeof scalar->bytes, scalar->dtype, TV_EXTENTS(), NULL);
     TV_AUTO tv_view *wide = tv_astype(stored, tv_dtype_widest(scalar->dtype), NULL);
     if (!succeeded(tv_read(wide, NULL, &value, sizeof value)))
         return NULL;

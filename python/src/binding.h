@@ -17,7 +17,7 @@ static inline void release_object(PyObject **object)
 }
 
 /// A reference that is dropped when the variable goes out of scope.
-#define OWNED __attribute__((cleanup(release_object))) PyObject
+#define OWNED __attribute__((cleanup(release_object), unused)) PyObject
 
 /// The parameters of a METH_FASTCALL | METH_KEYWORDS function, after the first.
 #define FASTCALL PyObject *const *args, Py_ssize_t nargs, PyObject *kwnames
@@ -54,7 +54,8 @@ bool to_flag(PyObject *object, bool *value);
 bool to_text(PyObject *object, const char *what, const char **text);
 bool to_dtype(PyObject *object, tv_dtype *dtype);
 bool to_scalar(PyObject *object, tv_scalar *scalar);
-bool to_rules(PyObject *rounding, PyObject *overflow, tv_rounding *rounding_out, tv_overflow *overflow_out);
+bool to_rules(PyObject *rounding, PyObject *overflow, tv_rounding *rounding_out,
+              tv_overflow *overflow_out);
 bool to_padding(PyObject *object, int rank, tv_padding *padding);
 
 /// A sequence of integers, or one integer.
@@ -130,7 +131,9 @@ extern PyMethodDef import_functions[];
 
 #define VERSIONED_CAPSULE "dltensor_versioned"
 #define LEGACY_CAPSULE "dltensor"
-enum { DLPACK_CPU = 1 };
+enum {
+    DLPACK_CPU = 1
+};
 
 /// The type that a format of the buffer protocol stands for, or TV_NO_DTYPE. Raises nothing.
 tv_dtype dtype_of_format(const char *format, Py_ssize_t item_size, tv_byte_order *order);

@@ -4,7 +4,9 @@
 #include <time.h>
 
 /// Below this many elements, a copy takes less time than another thread would keep the GIL.
-enum { SMALL_COPY = 16384 };
+enum {
+    SMALL_COPY = 16384
+};
 
 /// Taking the GIL can mean a wait of several milliseconds, so signals are looked for only so often.
 static const int64_t MILLISECONDS_BETWEEN_LOOKS = 50;
@@ -37,7 +39,8 @@ tv_copy_options *make_interruptible(interruptible *state)
 bool copy_views(tv_view *dst, tv_view *src, const tv_copy_options *options)
 {
     // A user's storage may need the GIL while it waits for its turn, so it is never called with it.
-    if (tv_count(dst) < SMALL_COPY && (tv_capabilities(dst) & tv_capabilities(src) & TV_CAN_ACCESS_MEMORY))
+    if (tv_count(dst) < SMALL_COPY &&
+        (tv_capabilities(dst) & tv_capabilities(src) & TV_CAN_ACCESS_MEMORY))
         return succeeded(tv_copy(dst, src, options));
     interruptible state = {.options = options ? *options : (tv_copy_options){0}};
     return succeeded(WITHOUT_GIL(tv_copy(dst, src, make_interruptible(&state))));
@@ -69,17 +72,19 @@ static PyObject *compare(PyObject *module, PyObject *arguments)
     interruptible state = {0};
     tv_compare_options options = {.copy = make_interruptible(&state)};
     tv_comparison result;
-    if (!PyArg_ParseTuple(arguments, "OOddd", &a, &b, &options.atol, &options.rtol, &options.allowed_fraction))
+    if (!PyArg_ParseTuple(arguments, "OOddd", &a, &b, &options.atol, &options.rtol,
+                          &options.allowed_fraction))
         return NULL;
     TV_AUTO tv_view *actual = to_steady_view(a);
     TV_AUTO tv_view *expected = actual ? to_steady_view(b) : NULL;
     if (!expected || !succeeded(WITHOUT_GIL(tv_compare(actual, expected, &options, &result))))
         return NULL;
     if (result.worst_error == 0)
-        return Py_BuildValue("(NLL)", PyBool_FromLong(result.close), result.count, result.mismatches);
-    return Py_BuildValue("(NLLdNNN)", PyBool_FromLong(result.close), result.count, result.mismatches,
-                         result.worst_error, from_extents(&result.worst_index), from_scalar(&result.actual),
-                         from_scalar(&result.expected));
+        return Py_BuildValue("(NLL)", PyBool_FromLong(result.close), result.count,
+                             result.mismatches);
+    return Py_BuildValue("(NLLdNNN)", PyBool_FromLong(result.close), result.count,
+                         result.mismatches, result.worst_error, from_extents(&result.worst_index),
+                         from_scalar(&result.actual), from_scalar(&result.expected));
 }
 
 typedef struct plan_object {
@@ -147,10 +152,11 @@ static void free_plan(PyObject *self)
 bool init_plan_type(PyObject *module)
 {
     static PyMethodDef methods[] = {
-        METHOD("run", run_plan,
-               "run($self, dst, src)\n--\n\n"
-               "Run on other arrays. Each stands for the whole array under the planned view, and has\n"
-               "its type, shape and strides: the plan applies its own slices and conversions."),
+        METHOD(
+            "run", run_plan,
+            "run($self, dst, src)\n--\n\n"
+            "Run on other arrays. Each stands for the whole array under the planned view, and has\n"
+            "its type, shape and strides: the plan applies its own slices and conversions."),
         {0},
     };
     static PyType_Slot slots[] = {{Py_tp_doc, "A copy that is planned once. str() describes it."},
@@ -165,13 +171,15 @@ bool init_plan_type(PyObject *module)
 }
 
 PyMethodDef copy_functions[] = {
-    METHOD("copy", copy,
-           "copy(dst, src, rounding=None, overflow=None, budget=None)\n--\n\n"
-           "Copy src into dst in one pass, converting layout and type.\n\n"
-           "src broadcasts to dst; where both name their axes, axes match by name.\n"
-           "rounding, from float to integer: 'toward_zero' (default), 'nearest_even', 'nearest_away'.\n"
-           "overflow: 'saturate', 'wrap' or 'error'. By default integers and 8-bit floats saturate,\n"
-           "and wider floats become infinite. budget bounds the bytes used to reach files."),
+    METHOD(
+        "copy", copy,
+        "copy(dst, src, rounding=None, overflow=None, budget=None)\n--\n\n"
+        "Copy src into dst in one pass, converting layout and type.\n\n"
+        "src broadcasts to dst; where both name their axes, axes match by name.\n"
+        "rounding, from float to integer: 'toward_zero' (default), 'nearest_even', "
+        "'nearest_away'.\n"
+        "overflow: 'saturate', 'wrap' or 'error'. By default integers and 8-bit floats saturate,\n"
+        "and wider floats become infinite. budget bounds the bytes used to reach files."),
     METHOD("plan", plan,
            "plan(dst, src, rounding=None, overflow=None)\n--\n\n"
            "Plan a copy between views of memory, to run it many times on other arrays."),

@@ -6,19 +6,21 @@ static const struct {
     tv_dtype dtype;
     const char *native, *big_endian;
 } FORMATS[] = {
-    {TV_BOOL, "?", "?"}, {TV_I8, "b", "b"},   {TV_U8, "B", "B"},     {TV_I16, "h", ">h"},
-    {TV_U16, "H", ">H"}, {TV_I32, "i", ">i"}, {TV_U32, "I", ">I"},   {TV_I64, "l", ">q"},
-    {TV_U64, "L", ">Q"}, {TV_F16, "e", ">e"}, {TV_F32, "f", ">f"},   {TV_F64, "d", ">d"},
+    {TV_BOOL, "?", "?"},   {TV_I8, "b", "b"},      {TV_U8, "B", "B"},   {TV_I16, "h", ">h"},
+    {TV_U16, "H", ">H"},   {TV_I32, "i", ">i"},    {TV_U32, "I", ">I"}, {TV_I64, "l", ">q"},
+    {TV_U64, "L", ">Q"},   {TV_F16, "e", ">e"},    {TV_F32, "f", ">f"}, {TV_F64, "d", ">d"},
     {TV_C64, "Zf", ">Zf"}, {TV_C128, "Zd", ">Zd"},
 };
-enum { FORMAT_COUNT = sizeof FORMATS / sizeof FORMATS[0] };
+enum {
+    FORMAT_COUNT = sizeof FORMATS / sizeof FORMATS[0]
+};
 
 tv_dtype dtype_of_format(const char *format, Py_ssize_t item_size, tv_byte_order *order)
 {
     *order = *format == '>' || *format == '!' ? TV_BIG_ENDIAN : TV_LITTLE_ENDIAN;
     format += strspn(format, "@=<>!");
     bool one_letter = strlen(format) == 1;
-    tv_kind integer = !one_letter                   ? TV_NO_KIND
+    tv_kind integer = !one_letter                  ? TV_NO_KIND
                       : strchr("bhilqn", *format)  ? TV_KIND_INT
                       : strchr("BHILQNc", *format) ? TV_KIND_UINT
                                                    : TV_NO_KIND;
@@ -41,17 +43,20 @@ static const char *format_of(const tv_accessor *accessor, bool as_bits)
 
 static bool meets_request(const Py_buffer *buffer, int flags)
 {
-    if ((flags & PyBUF_STRIDES) != PyBUF_STRIDES || (flags & PyBUF_C_CONTIGUOUS) == PyBUF_C_CONTIGUOUS)
+    if ((flags & PyBUF_STRIDES) != PyBUF_STRIDES ||
+        (flags & PyBUF_C_CONTIGUOUS) == PyBUF_C_CONTIGUOUS)
         return PyBuffer_IsContiguous(buffer, 'C');
     if ((flags & PyBUF_F_CONTIGUOUS) == PyBUF_F_CONTIGUOUS)
         return PyBuffer_IsContiguous(buffer, 'F');
-    return (flags & PyBUF_ANY_CONTIGUOUS) != PyBUF_ANY_CONTIGUOUS || PyBuffer_IsContiguous(buffer, 'A');
+    return (flags & PyBUF_ANY_CONTIGUOUS) != PyBUF_ANY_CONTIGUOUS ||
+           PyBuffer_IsContiguous(buffer, 'A');
 }
 
 static tv_status fill_buffer(PyObject *self, tv_accessor *accessor, Py_buffer *buffer, int flags)
 {
     static char nothing;
-    TV_TRY(tv_accessor_open(accessor, view_of(self), flags & PyBUF_WRITABLE ? TV_CAN_READ_WRITE : TV_CAN_READ));
+    TV_TRY(tv_accessor_open(accessor, view_of(self),
+                            flags & PyBUF_WRITABLE ? TV_CAN_READ_WRITE : TV_CAN_READ));
     *buffer = (Py_buffer){.buf = accessor->data ? (void *)accessor->data : &nothing,
                           .len = accessor->count * (Py_ssize_t)accessor->element_size,
                           .itemsize = (Py_ssize_t)accessor->element_size,
@@ -62,7 +67,8 @@ static tv_status fill_buffer(PyObject *self, tv_accessor *accessor, Py_buffer *b
                           .strides = accessor->strides.v,
                           .internal = accessor};
     if (!buffer->format && (flags & PyBUF_FORMAT))
-        return tv_fail(TV_ERR_TYPE, "the buffer protocol has no format for %s", tv_dtype_name(accessor->dtype));
+        return tv_fail(TV_ERR_TYPE, "the buffer protocol has no format for %s",
+                       tv_dtype_name(accessor->dtype));
     if (!meets_request(buffer, flags))
         return tv_fail(TV_ERR_SHAPE, "the view is not contiguous");
     if (!(flags & PyBUF_FORMAT))
@@ -79,7 +85,8 @@ static tv_status fill_buffer(PyObject *self, tv_accessor *accessor, Py_buffer *b
 /// Both protocols ask for a BufferError.
 static void *refuse_export(void)
 {
-    return PyErr_Occurred() ? NULL : call_support("refuse_export", "(N)", from_text(tv_last_error()));
+    return PyErr_Occurred() ? NULL
+                            : call_support("refuse_export", "(N)", from_text(tv_last_error()));
 }
 
 int view_get_buffer(PyObject *self, Py_buffer *buffer, int flags)
@@ -132,10 +139,12 @@ PyObject *view_dlpack(PyObject *self, FASTCALL)
     tv_export how = !given[3] ? TV_EXPORT_SHARE_OR_COPY : copy ? TV_EXPORT_COPY : TV_EXPORT_SHARE;
     bool versioned = version.v[0] >= 1;
     TV_AUTO tv_view *view = to_steady_view(self);
-    void *tensor = WITHOUT_GIL(versioned ? (void *)tv_to_dlpack(view, how) : tv_to_dlpack_legacy(view, how));
+    void *tensor =
+        WITHOUT_GIL(versioned ? (void *)tv_to_dlpack(view, how) : tv_to_dlpack_legacy(view, how));
     if (!tensor)
         return tv_last_status() == TV_ERR_CAPABILITY ? refuse_export() : raise_last();
-    PyObject *capsule = PyCapsule_New(tensor, versioned ? VERSIONED_CAPSULE : LEGACY_CAPSULE, destroy_capsule);
+    PyObject *capsule =
+        PyCapsule_New(tensor, versioned ? VERSIONED_CAPSULE : LEGACY_CAPSULE, destroy_capsule);
     if (!capsule && versioned)
         tv_dlpack_delete(tensor);
     else if (!capsule)

@@ -13,7 +13,10 @@ typedef struct ndarray {
     int flags;
 } ndarray;
 
-enum { NUMPY_WRITEABLE = 0x400, KNOWN_DESCRS = 32 };
+enum {
+    NUMPY_WRITEABLE = 0x400,
+    KNOWN_DESCRS = 32
+};
 
 static PyTypeObject *ndarray_type; ///< NULL until the first array has been seen
 
@@ -27,7 +30,9 @@ static struct known_descr {
 // objects are put on a list for the outermost call to drop.
 void release_from_anywhere(void *object)
 {
-    enum { DEEPEST = 50 };
+    enum {
+        DEEPEST = 50
+    };
     static _Thread_local int depth;
     static _Thread_local PyObject *postponed;
     if (!Py_IsInitialized())
@@ -68,11 +73,15 @@ static tv_view *wrap_strided(char *first, tv_dtype dtype, int rank, const Py_ssi
                              const Py_ssize_t *steps, tv_wrap_options *options)
 {
     tv_extents shape, strides;
-    size_t size;
     if (tv_extents_from(&shape, sizes, (size_t)rank) != TV_OK ||
-        (steps && tv_extents_from(&strides, steps, (size_t)rank) != TV_OK) ||
-        tv_strided_span(dtype, &shape, steps ? &strides : NULL, &options->offset, &size) != TV_OK)
+        (steps && tv_extents_from(&strides, steps, (size_t)rank) != TV_OK))
         return raise_last();
+    // The exporter vouches for its elements, so all that matters is where the lowest one is.
+    size_t size = SIZE_MAX;
+    for (int i = 0; steps && i < rank && size == SIZE_MAX; i++)
+        if (steps[i] < 0 &&
+            tv_strided_span(dtype, &shape, &strides, &options->offset, &size) != TV_OK)
+            return raise_last();
     options->strides = steps ? &strides : NULL;
     tv_view *view = tv_wrap(first ? first - options->offset : NULL, size, dtype, &shape, options);
     options->strides = NULL;
@@ -89,7 +98,8 @@ static tv_view *from_ndarray(PyObject *object)
                                .read_only = !(array->flags & NUMPY_WRITEABLE),
                                .release = release_from_anywhere,
                                .release_context = object};
-    tv_view *view = wrap_strided(array->data, type.dtype, array->rank, array->shape, array->strides, &options);
+    tv_view *view =
+        wrap_strided(array->data, type.dtype, array->rank, array->shape, array->strides, &options);
     if (view)
         Py_INCREF(object);
     return view;
@@ -101,17 +111,20 @@ static tv_view *from_number(PyObject *object)
     if (PyFloat_Check(object)) {
         value = TV_SCALAR(PyFloat_AsDouble(object));
     } else if (PyComplex_Check(object)) {
-        value = tv_scalar_of(TV_C128, (double[]){PyComplex_RealAsDouble(object), PyComplex_ImagAsDouble(object)});
+        value = tv_scalar_of(
+            TV_C128, (double[]){PyComplex_RealAsDouble(object), PyComplex_ImagAsDouble(object)});
     } else if (!PyBool_Check(object)) {
         int overflow;
         value = TV_SCALAR(PyLong_AsLongLongAndOverflow(object, &overflow));
         if (overflow)
             value = TV_SCALAR(PyLong_AsUnsignedLongLong(object));
         if (PyErr_Occurred())
-            return raise_status(TV_ERR_OVERFLOW, "an integer does not fit 64 bits; pass it as a float");
+            return raise_status(TV_ERR_OVERFLOW,
+                                "an integer does not fit 64 bits; pass it as a float");
     }
     TV_AUTO tv_view *view = tv_empty(value.dtype, TV_EXTENTS(), NULL);
-    return succeeded(tv_write(view, NULL, value.bytes, sizeof value.bytes)) ? tv_retain(view) : NULL;
+    return succeeded(tv_write(view, NULL, value.bytes, sizeof value.bytes)) ? tv_retain(view)
+                                                                            : NULL;
 }
 
 tv_view *to_view(PyObject *object, bool as_source)
@@ -136,8 +149,8 @@ tv_view *to_steady_view(PyObject *object)
 static PyObject *view(PyObject *module, FASTCALL)
 {
     (void)module;
-    PyObject *given[2];
-    if (!PARSE("view x | axes", given))
+    PyObject *given[2] = {nargs == 1 ? args[0] : NULL};
+    if ((nargs != 1 || kwnames) && !PARSE("view x | axes", given))
         return NULL;
     if (Py_TYPE(given[0]) == view_type && !given[1])
         return Py_NewRef(given[0]);
@@ -162,7 +175,8 @@ static PyObject *take_buffer(PyObject *object, int flags, Py_buffer *b, tv_wrap_
         return raise_status(TV_ERR_TYPE, "%R does not offer %s buffer of numbers", Py_TYPE(object),
                             flags == PyBUF_SIMPLE ? "a contiguous" : "a");
     PyBuffer_Release(b); // what it points to is the memoryview's, which no one else can release
-    *options = (tv_wrap_options){.read_only = b->readonly, .release = release_from_anywhere, .release_context = keeper};
+    *options = (tv_wrap_options){
+        .read_only = b->readonly, .release = release_from_anywhere, .release_context = keeper};
     return Py_NewRef(keeper);
 }
 
@@ -176,14 +190,15 @@ static PyObject *view_keeping(tv_view *view, PyObject *keeper)
 static PyObject *from_typed_buffer(PyObject *module, PyObject *object)
 {
     (void)module;
-    Py_buffer b;
+    Py_buffer b = {0};
     tv_wrap_options options;
     OWNED *keeper = take_buffer(object, PyBUF_RECORDS_RO, &b, &options);
     if (!keeper)
         return NULL;
     tv_dtype dtype = dtype_of_format(b.format, b.itemsize, &options.byte_order);
     if (!dtype)
-        return raise_status(TV_ERR_TYPE, "tenview has no type for the buffer format '%s'", b.format);
+        return raise_status(TV_ERR_TYPE, "tenview has no type for the buffer format '%s'",
+                            b.format);
     return view_keeping(wrap_strided(b.buf, dtype, b.ndim, b.shape, b.strides, &options), keeper);
 }
 
@@ -199,10 +214,11 @@ static PyObject *from_bytes(PyObject *module, FASTCALL)
     tv_wrap_options options;
     if (!PARSE("from_bytes buffer dtype shape | strides offset big_endian padding", given) ||
         !to_dtype(given[1], &dtype) || !to_extents(given[2], "shape", &shape) ||
-        (given[3] && !to_extents(given[3], "strides", &strides)) || !to_size(given[4], "offset", &offset) ||
-        !to_flag(given[5], &big_endian) || !to_padding(given[6], shape.rank, &padding))
+        (given[3] && !to_extents(given[3], "strides", &strides)) ||
+        !to_size(given[4], "offset", &offset) || !to_flag(given[5], &big_endian) ||
+        !to_padding(given[6], shape.rank, &padding))
         return NULL;
-    Py_buffer b;
+    Py_buffer b = {0};
     OWNED *keeper = take_buffer(given[0], PyBUF_SIMPLE, &b, &options);
     if (!keeper)
         return NULL;
@@ -227,10 +243,11 @@ static PyObject *from_capsule(PyObject *module, PyObject *capsule)
 }
 
 PyMethodDef import_functions[] = {
-    METHOD("view", view,
-           "view(x, axes=None)\n--\n\n"
-           "A view of x, with no copy: a NumPy array, a PyTorch tensor, any DLPack or buffer object,\n"
-           "or anything with shape, dtype and slicing. axes names the axes, as in 'nchw'."),
+    METHOD(
+        "view", view,
+        "view(x, axes=None)\n--\n\n"
+        "A view of x, with no copy: a NumPy array, a PyTorch tensor, any DLPack or buffer object,\n"
+        "or anything with shape, dtype and slicing. axes names the axes, as in 'nchw'."),
     METHOD("from_bytes", from_bytes, NULL),
     {"from_typed_buffer", from_typed_buffer, METH_O, NULL},
     {"from_capsule", from_capsule, METH_O, NULL},

@@ -10,7 +10,8 @@ tv_view *name_axes(tv_view *view, PyObject *axes)
     OWNED *keeper = to_axis_names(axes, tv_rank(view), &names);
     if (!keeper)
         return NULL;
-    return names.listed ? tv_with_axis_names(unnamed, names.list, (size_t)tv_rank(view)) : tv_with_axes(unnamed, names.text);
+    return names.listed ? tv_with_axis_names(unnamed, names.list, (size_t)tv_rank(view))
+                        : tv_with_axes(unnamed, names.text);
 }
 
 static PyObject *with_axes(PyObject *self, FASTCALL)
@@ -18,7 +19,8 @@ static PyObject *with_axes(PyObject *self, FASTCALL)
     PyObject *axes;
     if (!PARSE("with_axes axes", &axes))
         return NULL;
-    return new_view(axes == Py_None ? tv_with_axes(view_of(self), NULL) : name_axes(tv_retain(view_of(self)), axes));
+    return new_view(axes == Py_None ? tv_with_axes(view_of(self), NULL)
+                                    : name_axes(tv_retain(view_of(self)), axes));
 }
 
 /// Reads `f(1, 2)`, `f((1, 2))` and `f(keyword=(1, 2))` alike. With a view, values are its axes.
@@ -37,7 +39,8 @@ static bool parse_listed(FASTCALL, const char *signature, const tv_view *view, t
         nargs = PyTuple_Size(items);
     }
     if (nargs > TV_MAX_RANK)
-        return raise_status(TV_ERR_LIMIT, "%s has rank %zd; the limit is %d", what, nargs, TV_MAX_RANK);
+        return raise_status(TV_ERR_LIMIT, "%s has rank %zd; the limit is %d", what, nargs,
+                            TV_MAX_RANK);
     for (values->rank = 0; values->rank < nargs; values->rank++) {
         PyObject *item = items ? PyTuple_GetItem(items, values->rank) : args[values->rank];
         int axis = 0;
@@ -54,7 +57,8 @@ static PyObject *permute(PyObject *self, FASTCALL)
     const char *names;
     tv_extents order;
     if (nargs == 1 && !kwnames && PyUnicode_Check(args[0]))
-        return to_text(args[0], "axes", &names) ? new_view(tv_permute_named(view_of(self), names)) : NULL;
+        return to_text(args[0], "axes", &names) ? new_view(tv_permute_named(view_of(self), names))
+                                                : NULL;
     if (!parse_listed(args, nargs, kwnames, "permute axes", view_of(self), &order))
         return NULL;
     return new_view(tv_permute(view_of(self), &order));
@@ -92,7 +96,8 @@ static PyObject *broadcast_to(PyObject *self, FASTCALL)
     return new_view(tv_broadcast(view_of(self), &shape));
 }
 
-static PyObject *on_axis(PyObject *self, FASTCALL, const char *signature, tv_view *(*operation)(tv_view *, int))
+static PyObject *on_axis(PyObject *self, FASTCALL, const char *signature,
+                         tv_view *(*operation)(tv_view *, int))
 {
     PyObject *given;
     int axis;
@@ -116,7 +121,8 @@ static PyObject *subtensor(PyObject *self, FASTCALL)
     PyObject *given[3];
     tv_region region;
     bool extend;
-    if (!PARSE("subtensor origin size | extend_parent", given) || !to_extents(given[0], "origin", &region.origin) ||
+    if (!PARSE("subtensor origin size | extend_parent", given) ||
+        !to_extents(given[0], "origin", &region.origin) ||
         !to_extents(given[1], "size", &region.size) || !to_flag(given[2], &extend))
         return NULL;
     return new_subtensor(tv_subtensor(view_of(self), &region, extend ? TV_EXTEND_PARENT : 0), self);
@@ -143,12 +149,15 @@ static PyObject *split(PyObject *self, FASTCALL)
     if (!PARSE("split sizes | axis", given) || !to_axis(given[1], view_of(self), &axis))
         return NULL;
     OWNED *items = NULL;
-    if (PySequence_Check(given[0]) ? !(items = PySequence_Tuple(given[0])) : !to_size(given[0], "sizes", &count))
+    if (PySequence_Check(given[0]) ? !(items = PySequence_Tuple(given[0]))
+                                   : !to_size(given[0], "sizes", &count))
         return NULL;
     count = items ? (size_t)PyTuple_Size(items) : count;
     int64_t *sizes = PyMem_Calloc(count, sizeof *sizes);
     tv_view **parts = PyMem_Calloc(count, sizeof(tv_view *));
-    bool ready = (sizes && parts) || raise_status(TV_ERR_MEMORY, "out of memory for %zu parts", count);
+    bool ready = sizes && parts;
+    if (!ready)
+        raise_status(TV_ERR_MEMORY, "out of memory for %zu parts", count);
     for (size_t i = 0; ready && items && i < count; i++)
         ready = to_integer(PyTuple_GetItem(items, (Py_ssize_t)i), "sizes", &sizes[i]);
     ready = ready && succeeded(tv_split(view_of(self), axis, items ? sizes : NULL, parts, count));
@@ -163,7 +172,8 @@ static PyObject *resize(PyObject *self, FASTCALL)
     PyObject *given[2];
     tv_extents shape;
     tv_dtype dtype;
-    if (!PARSE("resize shape | dtype", given) || !to_extents(given[0], "shape", &shape) || !to_dtype(given[1], &dtype))
+    if (!PARSE("resize shape | dtype", given) || !to_extents(given[0], "shape", &shape) ||
+        !to_dtype(given[1], &dtype))
         return NULL;
     // The GIL stays held here: it keeps other threads from looking at the view while it changes.
     return none_or_raise(tv_resize(view_of(self), &shape, dtype));
@@ -178,7 +188,8 @@ static PyObject *extend_padding(PyObject *self, FASTCALL)
 {
     PyObject *widths;
     tv_padding padding;
-    if (!PARSE("extend_padding widths", &widths) || !to_padding(widths, tv_rank(view_of(self)), &padding))
+    if (!PARSE("extend_padding widths", &widths) ||
+        !to_padding(widths, tv_rank(view_of(self)), &padding))
         return NULL;
     return none_or_raise(tv_extend_padding(view_of(self), &padding));
 }
@@ -201,7 +212,8 @@ static bool to_border(PyObject *mode, PyObject *value, tv_border_options *option
 {
     const char *name;
     *options = (tv_border_options){0};
-    return to_text(mode, "mode", &name) && (!name || succeeded(tv_border_from_name(name, &options->mode))) &&
+    return to_text(mode, "mode", &name) &&
+           (!name || succeeded(tv_border_from_name(name, &options->mode))) &&
            to_scalar(value, &options->value);
 }
 
@@ -220,7 +232,8 @@ static PyObject *pad(PyObject *self, FASTCALL)
     PyObject *given[3];
     tv_padding widths;
     tv_border_options options;
-    if (!PARSE("pad widths | mode value", given) || !to_padding(given[0], tv_rank(view_of(self)), &widths) ||
+    if (!PARSE("pad widths | mode value", given) ||
+        !to_padding(given[0], tv_rank(view_of(self)), &widths) ||
         !to_border(given[1], given[2], &options))
         return NULL;
     return new_view(tv_pad(view_of(self), &widths, &options));
@@ -270,7 +283,8 @@ static PyObject *item(PyObject *self, FASTCALL)
     if (!PARSE("item", NULL))
         return NULL;
     if (tv_count(view_of(self)) != 1)
-        return raise_status(TV_ERR_SHAPE, "only a view of one element is a number; this one has %lld",
+        return raise_status(TV_ERR_SHAPE,
+                            "only a view of one element is a number; this one has %lld",
                             (long long)tv_count(view_of(self)));
     return to_scalar(self, &value) ? from_scalar(&value) : NULL;
 }
@@ -290,7 +304,8 @@ static PyObject *copy(PyObject *self, FASTCALL)
         names[i] = tv_axis_name(view, i);
     if (!PARSE("copy", NULL))
         return NULL;
-    OWNED *result = new_view(tv_empty(tv_type(view), &shape, &(tv_alloc_options){.axis_names = names}));
+    OWNED *result =
+        new_view(tv_empty(tv_type(view), &shape, &(tv_alloc_options){.axis_names = names}));
     return result && copy_views(view_of(result), view, NULL) ? Py_NewRef(result) : NULL;
 }
 
@@ -299,7 +314,8 @@ static PyObject *array(PyObject *self, FASTCALL)
     PyObject *given[2];
     if (!PARSE("__array__ | dtype copy", given))
         return NULL;
-    return call_support("to_array", "(OOO)", self, given[0] ? given[0] : Py_None, given[1] ? given[1] : Py_None);
+    return call_support("to_array", "(OOO)", self, given[0] ? given[0] : Py_None,
+                        given[1] ? given[1] : Py_None);
 }
 
 static PyObject *dlpack_device(PyObject *self, FASTCALL)
@@ -308,34 +324,44 @@ static PyObject *dlpack_device(PyObject *self, FASTCALL)
     return PARSE("__dlpack_device__", NULL) ? Py_BuildValue("(ii)", DLPACK_CPU, 0) : NULL;
 }
 
-#define DOCUMENTED(function, parameters, doc) METHOD(#function, function, #function "($self" parameters ")\n--\n\n" doc)
+#define DOCUMENTED(function, parameters, doc)                                                      \
+    METHOD(#function, function, #function "($self" parameters ")\n--\n\n" doc)
 
 PyMethodDef view_methods[] = {
-    DOCUMENTED(with_axes, ", axes", "The same view with its axes named: 'nchw', a name for each, or None."),
-    DOCUMENTED(permute, ", *axes", "Reorder the axes, by number or by name: permute(2, 0, 1), permute('chw')."),
+    DOCUMENTED(with_axes, ", axes",
+               "The same view with its axes named: 'nchw', a name for each, or None."),
+    DOCUMENTED(permute, ", *axes",
+               "Reorder the axes, by number or by name: permute(2, 0, 1), permute('chw')."),
     DOCUMENTED(flip, ", *axis", "Reverse the given axes, or all of them."),
-    DOCUMENTED(reshape, ", *shape", "The same elements under a new shape. Raises if that would take a copy."),
-    DOCUMENTED(broadcast_to, ", *shape", "Repeat axes of size 1, as NumPy does. The result is read-only."),
+    DOCUMENTED(reshape, ", *shape",
+               "The same elements under a new shape. Raises if that would take a copy."),
+    DOCUMENTED(broadcast_to, ", *shape",
+               "Repeat axes of size 1, as NumPy does. The result is read-only."),
     DOCUMENTED(unsqueeze, ", axis", "Add an axis of size 1."),
     DOCUMENTED(squeeze, ", axis", "Remove an axis of size 1."),
     DOCUMENTED(subtensor, ", origin, size, extend_parent=False",
                "A window that knows its parent. With extend_parent, the parent grows to hold it."),
-    DOCUMENTED(split, ", sizes, axis=0", "Sub-tensors along an axis: of these sizes, or this many equal ones."),
-    DOCUMENTED(resize, ", shape, dtype=None",
-               "Change the shape or type in place. Values keep their coordinates; new ones are zero."),
+    DOCUMENTED(split, ", sizes, axis=0",
+               "Sub-tensors along an axis: of these sizes, or this many equal ones."),
+    DOCUMENTED(
+        resize, ", shape, dtype=None",
+        "Change the shape or type in place. Values keep their coordinates; new ones are zero."),
     DOCUMENTED(allocate, "", "Take the memory of a tensor that was made with deferred=True."),
     DOCUMENTED(extend_padding, ", widths", "Make the room around the elements at least this wide."),
     DOCUMENTED(align_rows, ", alignment", "Make each row start on a multiple of this many bytes."),
     DOCUMENTED(with_padding, "", "A view of the elements together with their padding."),
-    DOCUMENTED(fill_border, ", mode='constant', value=0", "Write the padding, with a mode of pad()."),
+    DOCUMENTED(fill_border, ", mode='constant', value=0",
+               "Write the padding, with a mode of pad()."),
     DOCUMENTED(pad, ", widths, mode='constant', value=0",
                "A lazy, larger view, as from np.pad. The modes are constant, edge (or replicate),\n"
                "reflect, symmetric and wrap."),
     DOCUMENTED(fill, ", value", "Set every element."),
     DOCUMENTED(astype, ", dtype, rounding=None, overflow=None",
                "A lazy, read-only view of the values as another type. See copy() for the options."),
-    DOCUMENTED(to_layout, ", layout", "A view of named axes in a layout such as 'NHWC' or 'nChw8c'."),
-    DOCUMENTED(from_layout, ", layout, shape=None", "The plain view of data that is in a blocked layout."),
+    DOCUMENTED(to_layout, ", layout",
+               "A view of named axes in a layout such as 'NHWC' or 'nChw8c'."),
+    DOCUMENTED(from_layout, ", layout, shape=None",
+               "The plain view of data that is in a blocked layout."),
     DOCUMENTED(item, "", "The only element, as a Python number."),
     DOCUMENTED(copy, "", "The values in new, packed memory."),
     METHOD("__complex__", to_complex, NULL),

@@ -2,7 +2,8 @@
 #include "binding.h"
 
 static PyObject *new_tensor(FASTCALL, const char *signature,
-                            tv_view *(*make)(tv_dtype, const tv_extents *, const tv_alloc_options *))
+                            tv_view *(*make)(tv_dtype, const tv_extents *,
+                                             const tv_alloc_options *))
 {
     PyObject *given[7];
     const char *device;
@@ -11,12 +12,15 @@ static PyObject *new_tensor(FASTCALL, const char *signature,
     tv_padding padding;
     tv_alloc_options options = {.padding = &padding};
     axis_names names;
-    if (!PARSE(signature, given) || !to_extents(given[0], "shape", &shape) || !to_dtype(given[1], &dtype) ||
-        !to_padding(given[3], shape.rank, &padding) || !to_text(given[4], "device", &device) ||
-        !to_size(given[5], "row_alignment", &options.row_alignment) || !to_flag(given[6], &options.deferred))
+    if (!PARSE(signature, given) || !to_extents(given[0], "shape", &shape) ||
+        !to_dtype(given[1], &dtype) || !to_padding(given[3], shape.rank, &padding) ||
+        !to_text(given[4], "device", &device) ||
+        !to_size(given[5], "row_alignment", &options.row_alignment) ||
+        !to_flag(given[6], &options.deferred))
         return NULL;
     if (device && strcasecmp(device, "cpu") != 0)
-        return raise_status(TV_ERR_UNSUPPORTED, "unknown device %R: tensors are in host memory, 'cpu'", given[4]);
+        return raise_status(TV_ERR_UNSUPPORTED,
+                            "unknown device %R: tensors are in host memory, 'cpu'", given[4]);
     OWNED *keeper = to_axis_names(given[2], shape.rank, &names);
     if (!keeper)
         return NULL;
@@ -39,7 +43,8 @@ static PyObject *zeros(PyObject *module, FASTCALL)
     return new_tensor(args, nargs, kwnames, "zeros" TENSOR_ARGUMENTS, tv_zeros);
 }
 
-static PyObject *join(FASTCALL, const char *signature, tv_view *(*make)(tv_view *const *, size_t, int))
+static PyObject *join(FASTCALL, const char *signature,
+                      tv_view *(*make)(tv_view *const *, size_t, int))
 {
     PyObject *given[2];
     if (!PARSE(signature, given))
@@ -89,7 +94,8 @@ static PyObject *open_file(PyObject *module, PyObject *arguments)
 
 static tv_write_options write_options(int overwrite, int sync)
 {
-    return (tv_write_options){.if_exists = overwrite ? TV_IF_EXISTS_REPLACE : TV_IF_EXISTS_FAIL, .sync = sync};
+    return (tv_write_options){.if_exists = overwrite ? TV_IF_EXISTS_REPLACE : TV_IF_EXISTS_FAIL,
+                              .sync = sync};
 }
 
 static PyObject *create_file(PyObject *module, PyObject *arguments)
@@ -100,7 +106,8 @@ static PyObject *create_file(PyObject *module, PyObject *arguments)
     int overwrite, sync;
     tv_extents shape;
     tv_dtype dtype;
-    if (!PyArg_ParseTuple(arguments, "yOOpp", &path, &given_shape, &given_dtype, &overwrite, &sync) ||
+    if (!PyArg_ParseTuple(arguments, "yOOpp", &path, &given_shape, &given_dtype, &overwrite,
+                          &sync) ||
         !to_extents(given_shape, "shape", &shape) || !to_dtype(given_dtype, &dtype))
         return NULL;
     tv_write_options options = write_options(overwrite, sync);
@@ -128,7 +135,8 @@ static PyObject *set_threads(PyObject *module, FASTCALL)
     (void)module;
     PyObject *given;
     size_t count;
-    if (!PARSE("set_threads n", &given) || !to_size(given == Py_None ? NULL : given, "the number of threads", &count))
+    if (!PARSE("set_threads n", &given) ||
+        !to_size(given == Py_None ? NULL : given, "the number of threads", &count))
         return NULL;
     return none_or_raise(tv_set_threads(count < TV_MAX_THREADS ? (int)count : TV_MAX_THREADS));
 }
@@ -146,18 +154,26 @@ static PyObject *tier(PyObject *module, FASTCALL)
     return name ? from_text(name) : raise_last();
 }
 
-#define TENSOR_SIGNATURE "(shape, dtype, axes=None, padding=None, device=None, row_alignment=0, deferred=False)\n--\n\n"
+#define TENSOR_SIGNATURE                                                                           \
+    "(shape, dtype, axes=None, padding=None, device=None, row_alignment=0, "                       \
+    "deferred=False)\n--\n\n"
 
 static PyMethodDef functions[] = {
-    METHOD("empty", empty,
-           "empty" TENSOR_SIGNATURE "A new tensor, with unspecified values.\n\n"
-           "padding is room around the elements, given as widths are to np.pad. With row_alignment,\n"
-           "each row starts on a multiple of that many bytes. A deferred tensor takes no memory\n"
-           "until allocate()."),
+    METHOD(
+        "empty", empty,
+        "empty" TENSOR_SIGNATURE "A new tensor, with unspecified values.\n\n"
+        "padding is room around the elements, given as widths are to np.pad. With row_alignment,\n"
+        "each row starts on a multiple of that many bytes. A deferred tensor takes no memory\n"
+        "until allocate()."),
     METHOD("zeros", zeros, "zeros" TENSOR_SIGNATURE "A new tensor of zeros. See empty()."),
-    METHOD("concat", concat, "concat(views, axis=0)\n--\n\nA lazy view of views of one type, end to end along an axis."),
-    METHOD("stack", stack, "stack(views, axis=0)\n--\n\nA lazy view of views of one type and shape, along a new axis."),
-    METHOD("set_threads", set_threads, "set_threads(n)\n--\n\nUse at most n threads in a copy; 0 restores the default."),
+    METHOD(
+        "concat", concat,
+        "concat(views, axis=0)\n--\n\nA lazy view of views of one type, end to end along an axis."),
+    METHOD("stack", stack,
+           "stack(views, axis=0)\n--\n\nA lazy view of views of one type and shape, along a new "
+           "axis."),
+    METHOD("set_threads", set_threads,
+           "set_threads(n)\n--\n\nUse at most n threads in a copy; 0 restores the default."),
     METHOD("get_threads", get_threads, "get_threads()\n--\n\nThe most threads that a copy uses."),
     METHOD("tier", tier, "tier()\n--\n\nThe kernels in use: 'portable' or 'avx2'."),
     {"open", open_file, METH_VARARGS, NULL},
@@ -170,7 +186,8 @@ PyMODINIT_FUNC PyInit__core(void);
 
 PyMODINIT_FUNC PyInit__core(void)
 {
-    static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "tenview._core", .m_size = -1, .m_methods = functions};
+    static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "tenview._core", .m_size = -1,
+                                     .m_methods = functions};
     OWNED *module = PyModule_Create(&definition);
     bool ready = module && init_errors() && (support = PyImport_ImportModule("tenview._support")) &&
                  init_view_type(module) && init_plan_type(module) &&

@@ -12,7 +12,8 @@ static PyObject *from_steps(const tv_extents *steps)
     return steps ? from_extents(steps) : Py_NewRef(Py_None);
 }
 
-static tv_status read_steps(void *adapter, const tv_region *region, const tv_extents *steps, void *buffer, size_t size)
+static tv_status read_steps(void *adapter, const tv_region *region, const tv_extents *steps,
+                            void *buffer, size_t size)
 {
     PyGILState_STATE gil = PyGILState_Ensure();
     PyObject *block = PyObject_CallMethod(adapter, "read", "(NNN)", from_extents(&region->origin),
@@ -25,7 +26,8 @@ static tv_status read_steps(void *adapter, const tv_region *region, const tv_ext
     return status;
 }
 
-static tv_status write_steps(void *adapter, const tv_region *region, const tv_extents *steps, const void *buffer, size_t size)
+static tv_status write_steps(void *adapter, const tv_region *region, const tv_extents *steps,
+                             const void *buffer, size_t size)
 {
     // Python may keep what it is given, so it gets memory of its own.
     PyGILState_STATE gil = PyGILState_Ensure();
@@ -33,7 +35,8 @@ static tv_status write_steps(void *adapter, const tv_region *region, const tv_ex
     tv_view *view = block ? to_view(block, false) : NULL;
     PyObject *done = NULL;
     if (view && succeeded(WITHOUT_GIL(tv_write(view, NULL, buffer, size))))
-        done = PyObject_CallMethod(adapter, "write", "(NNO)", from_extents(&region->origin), from_steps(steps), block);
+        done = PyObject_CallMethod(adapter, "write", "(NNO)", from_extents(&region->origin),
+                                   from_steps(steps), block);
     tv_status status = done ? TV_OK : failed_in_python();
     tv_release(view);
     Py_XDECREF(done);
@@ -47,7 +50,8 @@ static tv_status read_region(void *adapter, const tv_region *region, void *buffe
     return read_steps(adapter, region, NULL, buffer, size);
 }
 
-static tv_status write_region(void *adapter, const tv_region *region, const void *buffer, size_t size)
+static tv_status write_region(void *adapter, const tv_region *region, const void *buffer,
+                              size_t size)
 {
     return write_steps(adapter, region, NULL, buffer, size);
 }
@@ -61,8 +65,8 @@ static PyObject *from_adapter(PyObject *module, PyObject *arguments)
     tv_dtype dtype;
     tv_extents shape, piece;
     tv_storage_options options = {0};
-    if (!PyArg_ParseTuple(arguments, "OsOOOpppK", &adapter, &options.name, &given_dtype, &given_shape, &chunks,
-                          &writable, &steps, &thread_safe, &identity) ||
+    if (!PyArg_ParseTuple(arguments, "OsOOOpppK", &adapter, &options.name, &given_dtype,
+                          &given_shape, &chunks, &writable, &steps, &thread_safe, &identity) ||
         !to_dtype(given_dtype, &dtype) || !to_extents(given_shape, "shape", &shape) ||
         (chunks != Py_None && !to_extents(chunks, "chunks", &piece)))
         return NULL;

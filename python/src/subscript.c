@@ -1,14 +1,17 @@
 // view[...] and view[...] = value.
 #include "binding.h"
 
-enum { MOST_ITEMS = 2 * TV_MAX_RANK + 1 };
+enum {
+    MOST_ITEMS = 2 * TV_MAX_RANK + 1
+};
 
 static bool to_range(PyObject *slice, tv_selector *selector)
 {
     Py_ssize_t start, stop, step;
     if (PySlice_Unpack(slice, &start, &stop, &step) != 0) {
         bool zero_step = PyErr_ExceptionMatches(PyExc_ValueError);
-        raise_status(zero_step ? TV_ERR_ARGUMENT : TV_ERR_TYPE, "a slice takes integers, and a step other than 0: %R", slice);
+        raise_status(zero_step ? TV_ERR_ARGUMENT : TV_ERR_TYPE,
+                     "a slice takes integers, and a step other than 0: %R", slice);
         return false;
     }
     // The lowest number means "left out" to tenview, but to Python only as a backward stop.
@@ -25,11 +28,14 @@ static bool to_selector(PyObject *item, tv_selector *selector)
         return true;
     }
     selector->kind = TV_SELECT_INDEX;
-    OWNED *verdict = PyMapping_Check(item) && PyType_GetSlot(Py_TYPE(item), Py_mp_length) ? call_support("is_index", "(O)", item) : Py_NewRef(Py_True);
+    OWNED *verdict = PyMapping_Check(item) && PyType_GetSlot(Py_TYPE(item), Py_mp_length)
+                         ? call_support("is_index", "(O)", item)
+                         : Py_NewRef(Py_True);
     if (verdict == Py_True && !PyBool_Check(item) &&
         ((selector->start = PyNumber_AsSsize_t(item, NULL)) != -1 || !PyErr_Occurred()))
         return true;
-    raise_status(TV_ERR_RANGE, "a view takes integers, slices, ... and None as indices, not %R", Py_TYPE(item));
+    raise_status(TV_ERR_RANGE, "a view takes integers, slices, ... and None as indices, not %R",
+                 Py_TYPE(item));
     return false;
 }
 

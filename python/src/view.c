@@ -51,7 +51,8 @@ static PyObject *repr(PyObject *self)
     return call_support("view_repr", "(N)", from_text(text));
 }
 
-#define GETTER(name) static PyObject *get_##name(PyObject *self, __attribute__((unused)) void *closure)
+#define GETTER(name)                                                                               \
+    static PyObject *get_##name(PyObject *self, __attribute__((unused)) void *closure)
 
 GETTER(shape)
 {
@@ -81,7 +82,8 @@ GETTER(itemsize)
 
 GETTER(nbytes)
 {
-    return PyLong_FromSize_t((size_t)tv_count(view_of(self)) * tv_dtype_size(tv_type(view_of(self))));
+    return PyLong_FromSize_t((size_t)tv_count(view_of(self)) *
+                             tv_dtype_size(tv_type(view_of(self))));
 }
 
 GETTER(axes)
@@ -101,7 +103,8 @@ GETTER(axes)
 GETTER(layout)
 {
     char name[TV_MAX_RANK + 1];
-    return tv_layout_name(view_of(self), name, sizeof name) > 0 ? from_text(name) : Py_NewRef(Py_None);
+    return tv_layout_name(view_of(self), name, sizeof name) > 0 ? from_text(name)
+                                                                : Py_NewRef(Py_None);
 }
 
 GETTER(capabilities)
@@ -140,7 +143,8 @@ GETTER(origin)
 GETTER(padding)
 {
     tv_padding padding = tv_padding_of(view_of(self));
-    return call_support("padding_pairs", "(NN)", from_extents(&padding.before), from_extents(&padding.after));
+    return call_support("padding_pairs", "(NN)", from_extents(&padding.before),
+                        from_extents(&padding.after));
 }
 
 GETTER(valid_region)
@@ -246,7 +250,8 @@ static PyObject *compare(PyObject *self, PyObject *other, int operation)
 {
     bool is_values = Py_TYPE(other) == view_type || PyLong_Check(other) || PyFloat_Check(other);
     if (tv_rank(view_of(self)) > 0 && is_values)
-        return raise_status(TV_ERR_TYPE, "views do not compare elementwise: use tenview.compare(), or NumPy");
+        return raise_status(TV_ERR_TYPE,
+                            "views do not compare elementwise: use tenview.compare(), or NumPy");
     if (tv_rank(view_of(self)) > 0)
         Py_RETURN_NOTIMPLEMENTED;
     OWNED *item = PyObject_CallMethod(self, "item", NULL);
@@ -259,9 +264,10 @@ static Py_hash_t hash(PyObject *self)
 }
 
 static PyType_Slot slots[] = {
-    {Py_tp_doc, "N-dimensional data, wherever it is, and a way of looking at it.\n\n"
-                "Make one with view(), empty() or open(). Indexing and the other geometry give new\n"
-                "views of the same elements; nothing is read until a copy."},
+    {Py_tp_doc,
+     "N-dimensional data, wherever it is, and a way of looking at it.\n\n"
+     "Make one with view(), empty() or open(). Indexing and the other geometry give new\n"
+     "views of the same elements; nothing is read until a copy."},
     {Py_tp_dealloc, dealloc},
     {Py_tp_repr, repr},
     {Py_tp_getset, properties},

@@ -4,7 +4,9 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-enum { TVI_CACHE_LINE = 64 };
+enum {
+    TVI_CACHE_LINE = 64
+};
 
 /// For objects; free() them.
 void *tvi_malloc(size_t size);

@@ -10,6 +10,10 @@ _Static_assert(sizeof(void *) == 8, "tenview needs a 64-bit platform");
 #endif
 
 #define TVI_LENGTH(array) (sizeof(array) / sizeof((array)[0]))
+
+/// States an invariant, for readers and analysers. UndefinedBehaviorSanitizer checks it.
+#define TVI_ASSUME(condition) ((condition) ? (void)0 : __builtin_unreachable())
+
 #define TVI_KIB INT64_C(1024)
 #define TVI_MIB (1024 * TVI_KIB)
 
@@ -52,6 +56,7 @@ static inline int64_t tvi_floor_div(int64_t a, int64_t b)
 
 static inline int64_t tvi_ceil_div(int64_t a, int64_t b)
 {
+    TVI_ASSUME(b > 0);
     return a / b + (a % b > 0);
 }
 

@@ -3,7 +3,9 @@
 
 #include <tenview/backend.h>
 
-enum { TVI_MESSAGE_SIZE = 2048 };
+enum {
+    TVI_MESSAGE_SIZE = 2048
+};
 
 /// A failure on its way from a worker to the calling thread.
 typedef struct tvi_failure {

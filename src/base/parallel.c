@@ -11,7 +11,9 @@
 #include <stdlib.h>
 
 // Copies are bound by memory, which this many cores saturate.
-enum { MOST_THREADS_BY_DEFAULT = 16 };
+enum {
+    MOST_THREADS_BY_DEFAULT = 16
+};
 
 static atomic_int thread_count;
 static tv_executor *host_executor;
@@ -26,10 +28,8 @@ static int default_threads(void)
     return (int)tvi_min(tvi_usable_cpus(), MOST_THREADS_BY_DEFAULT);
 }
 
-int tvi_epoch;
 tv_status tv_set_threads(int threads)
 {
-    tvi_epoch++;
     if (threads < 0)
         return TVI_FAIL(TV_ERR_ARGUMENT, "the number of threads is negative: %d", threads);
     thread_count = (int)tvi_min(threads, TV_MAX_THREADS);

@@ -36,6 +36,7 @@ tvi_keyword tvi_keyword_of(const char *typed)
     tvi_keyword keyword = {{0}};
     if (length < sizeof keyword.chars)
         for (size_t i = 0; i < length; i++)
-            keyword.chars[i] = (char)(typed[i] == '-' || typed[i] == ' ' ? '_' : tvi_lowercase(typed[i]));
+            keyword.chars[i] =
+                (char)(typed[i] == '-' || typed[i] == ' ' ? '_' : tvi_lowercase(typed[i]));
     return keyword;
 }

@@ -11,7 +11,8 @@ tv_status tvi_check_destination(const tvi_plan *plan)
     tvi_answer overlaps = tvi_overlaps_itself(plan);
     if (overlaps == TVI_NO)
         return TV_OK;
-    return TVI_FAIL(TV_ERR_ARGUMENT, "the destination %s itself: its strides %s two elements the same bytes",
+    return TVI_FAIL(TV_ERR_ARGUMENT,
+                    "the destination %s itself: its strides %s two elements the same bytes",
                     overlaps == TVI_YES ? "overlaps" : "may overlap",
                     overlaps == TVI_YES ? "give" : "are too tangled to rule out giving");
 }
@@ -125,14 +126,14 @@ tv_status tvi_cpu_run(const tvi_program *program, const tvi_plan *plan, uint8_t 
         tvi_plan_src(plan, &from);
         int64_t distance = (int64_t)((uintptr_t)src - (uintptr_t)dst);
         if (tvi_may_overlap(&to, &from, distance))
-            return run_overlapping(&(detour){.plan = plan, .dst = dst, .src = src, .control = control},
-                                   distance);
+            return run_overlapping(
+                &(detour){.plan = plan, .dst = dst, .src = src, .control = control}, distance);
     }
     return tvi_program_run(program, plan, dst, src, control);
 }
 
-tv_status tvi_cpu_copy(uint8_t *dst, const tvi_layout *to, const uint8_t *src, const tvi_layout *from,
-                       const tvi_chain *chain, tvi_control *control)
+tv_status tvi_cpu_copy(uint8_t *dst, const tvi_layout *to, const uint8_t *src,
+                       const tvi_layout *from, const tvi_chain *chain, tvi_control *control)
 {
     tvi_plan plan;
     tvi_target target;

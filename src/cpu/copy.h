@@ -12,5 +12,5 @@ tv_status tvi_cpu_run(const tvi_program *program, const tvi_plan *plan, uint8_t 
                       const uint8_t *src, tvi_control *control);
 
 /// Plans, checks, compiles and runs.
-tv_status tvi_cpu_copy(uint8_t *dst, const tvi_layout *to, const uint8_t *src, const tvi_layout *from,
-                       const tvi_chain *chain, tvi_control *control);
+tv_status tvi_cpu_copy(uint8_t *dst, const tvi_layout *to, const uint8_t *src,
+                       const tvi_layout *from, const tvi_chain *chain, tvi_control *control);

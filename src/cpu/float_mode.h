@@ -6,7 +6,10 @@
 
 #if defined(__x86_64__)
 // MXCSR. Its low bits only record exceptions.
-enum { TVI_DEFAULT_FLOAT_MODE = 0x1f80, TVI_FLOAT_FLAGS = 0x3f };
+enum {
+    TVI_DEFAULT_FLOAT_MODE = 0x1f80,
+    TVI_FLOAT_FLAGS = 0x3f
+};
 
 static inline uint32_t tvi_read_float_mode(void)
 {
@@ -20,7 +23,10 @@ static inline void tvi_write_float_mode(uint32_t mode)
     __asm__ volatile("ldmxcsr %0" : : "m"(mode) : "memory");
 }
 #elif defined(__aarch64__)
-enum { TVI_DEFAULT_FLOAT_MODE = 0, TVI_FLOAT_FLAGS = 0 };
+enum {
+    TVI_DEFAULT_FLOAT_MODE = 0,
+    TVI_FLOAT_FLAGS = 0
+};
 
 static inline uint32_t tvi_read_float_mode(void)
 {

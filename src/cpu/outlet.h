@@ -35,10 +35,11 @@ static inline void tvi_outlet_open(tvi_outlet *outlet, uint8_t *dst, int64_t run
     outlet->end = dst + bytes;
 }
 
-/// Writes `runs` packed runs from a panel, as runs `first` and on. They are streamed if any are open.
-static inline void tvi_outlet_write(const tvi_outlet *outlet, const tvi_kernels *kernels, uint8_t *dst,
-                                    const uint8_t *panel, int64_t first, int64_t runs, int64_t bytes,
-                                    tvi_lookahead *ahead)
+/// Writes `runs` packed runs from a panel, as runs `first` and on. They are streamed if any are
+/// open.
+static inline void tvi_outlet_write(const tvi_outlet *outlet, const tvi_kernels *kernels,
+                                    uint8_t *dst, const uint8_t *panel, int64_t first, int64_t runs,
+                                    int64_t bytes, tvi_lookahead *ahead)
 {
     tvi_scratch *scratch = outlet->scratch;
     if (outlet->runs > 0)

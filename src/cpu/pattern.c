@@ -5,7 +5,11 @@
 
 #include <string.h>
 
-enum { LANE = 16, MOST_VECTORS = 4, ZERO = 0x80 };
+enum {
+    LANE = 16,
+    MOST_VECTORS = 4,
+    ZERO = 0x80
+};
 
 static void fill_indices(tvi_pattern *pattern, const tvi_pixel *pixel)
 {
@@ -20,11 +24,13 @@ static void fill_indices(tvi_pattern *pattern, const tvi_pixel *pixel)
         int out = row * LANE;
         for (int64_t p = 0; p < pattern->pixels; p++) {
             for (int64_t byte = 0; byte < pattern->dst_pitch; byte++, out++) {
-                int64_t from = p * pixel->pitch + pattern->source_of[row * pattern->dst_pitch + byte];
+                int64_t from =
+                    p * pixel->pitch + pattern->source_of[row * pattern->dst_pitch + byte];
                 int in = 0;
                 while ((uint64_t)(from - pattern->input_at[in]) >= LANE)
                     in++;
-                pattern->indices[out / LANE][in][out % LANE] = (uint8_t)(from - pattern->input_at[in]);
+                pattern->indices[out / LANE][in][out % LANE] =
+                    (uint8_t)(from - pattern->input_at[in]);
             }
         }
     }

@@ -7,7 +7,10 @@
 #include <stdalign.h>
 #include <string.h>
 
-enum { CHUNK = 512, WIDEST_ELEMENT = 16 };
+enum {
+    CHUNK = 512,
+    WIDEST_ELEMENT = 16
+};
 
 void tvi_repeat(uint8_t *buffer, int64_t period, int64_t size)
 {
@@ -16,8 +19,8 @@ void tvi_repeat(uint8_t *buffer, int64_t period, int64_t size)
 }
 
 /// `count` is at least TVI_CONVERT_BLOCK, and at most CHUNK if there are several stages.
-static bool run_stages(const tvi_pipeline *pipeline, uint8_t *dst, const uint8_t *src, int64_t count,
-                       bool stream, tvi_misfit *misfit)
+static bool run_stages(const tvi_pipeline *pipeline, uint8_t *dst, const uint8_t *src,
+                       int64_t count, bool stream, tvi_misfit *misfit)
 {
     alignas(TVI_CACHE_LINE) uint8_t between[2][CHUNK * WIDEST_ELEMENT];
     for (int i = 0; i < pipeline->count; i++) {
@@ -83,6 +86,8 @@ bool tvi_pipeline_run(const tvi_pipeline *pipeline, uint8_t *dst, const uint8_t 
     int64_t head = to_line / dst_size;
     int64_t tail = count - (count - head) % TVI_CACHE_LINE;
     return run_span(pipeline, dst, src, head, false, misfit) &&
-           run_span(pipeline, dst + head * dst_size, src + head * src_size, tail - head, true, misfit) &&
-           run_span(pipeline, dst + tail * dst_size, src + tail * src_size, count - tail, false, misfit);
+           run_span(pipeline, dst + head * dst_size, src + head * src_size, tail - head, true,
+                    misfit) &&
+           run_span(pipeline, dst + tail * dst_size, src + tail * src_size, count - tail, false,
+                    misfit);
 }

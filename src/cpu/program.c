@@ -108,7 +108,8 @@ static void work(void *argument, size_t index)
     tvi_worker_begin(&worker);
     for (int i = 0; i < j->workers; i++) {
         share *tiles = &j->shares[(index + (size_t)i) % (size_t)j->workers];
-        for (int64_t first; !j->failed && (first = atomic_fetch_add(&tiles->next, j->chunk)) < tiles->end;)
+        for (int64_t first;
+             !j->failed && (first = atomic_fetch_add(&tiles->next, j->chunk)) < tiles->end;)
             if (!tvi_worker_run(&worker, first, tvi_min(first + j->chunk, tiles->end)) &&
                 !atomic_exchange(&j->failed, true))
                 *j->misfit = worker.misfit;
@@ -135,7 +136,8 @@ static tv_status take_scratch(job *j, const tvi_schedule *schedule, const tvi_co
     j->workers = control->alone ? 1 : workers_for(schedule);
     j->first_worker = control->worker;
     for (int i = 0; i < j->workers; i++) {
-        j->shares[i].scratch = tvi_needs_scratch(schedule) ? tvi_scratch_take(j->first_worker + i) : NULL;
+        j->shares[i].scratch =
+            tvi_needs_scratch(schedule) ? tvi_scratch_take(j->first_worker + i) : NULL;
         if (tvi_needs_scratch(schedule) && !j->shares[i].scratch) {
             j->workers = i;
             give_back_scratch(j);

@@ -16,7 +16,7 @@ typedef struct tvi_control {
     bool alone;        ///< other threads are busy with other parts of the copy
     int worker;        ///< which of them this one is
     bool beyond_cache; ///< the copy as a whole is, however small this part
-    int64_t unpolled; ///< bytes moved since `cancelled` was last asked
+    int64_t unpolled;  ///< bytes moved since `cancelled` was last asked
     tvi_misfit misfit; ///< set with TV_ERR_OVERFLOW
 } tvi_control;
 

@@ -120,6 +120,17 @@ static void route_to_integer(router *r, tv_dtype from, tv_dtype to)
         add_lanes(r, TVI_LOAD_I64_WRAP, LANES[to].store)->args.saturate = false;
 }
 
+static tvi_load load_for_float(tv_dtype from, tv_dtype to)
+{
+    bool rounds_again = tvi_types[to].bits < 32;
+    switch (from) {
+    case TV_I32: return rounds_again ? TVI_LOAD_I32_TO_ODD : TVI_LOAD_I32;
+    case TV_I64: return rounds_again ? TVI_LOAD_I64_TO_ODD : TVI_LOAD_I64_AS_F32;
+    case TV_F64: return rounds_again ? TVI_LOAD_F64_TO_ODD : TVI_LOAD_F64;
+    default: return LANES[from].load;
+    }
+}
+
 static void route_to_float(router *r, tv_dtype from, tv_dtype to)
 {
     if (r->next.args.saturate) {
@@ -128,16 +139,12 @@ static void route_to_float(router *r, tv_dtype from, tv_dtype to)
     }
     bool clamp_f64 = to == TV_F64 && r->next.args.saturate && tvi_types[from].kind == TV_KIND_FLOAT;
 
-    if (from == TV_I64 || from == TV_U64) {
+    if (from == TV_U64 || (from == TV_I64 && to == TV_F64)) {
         add_map(r, from == TV_I64 ? TVI_I64_TO_F64 : TVI_U64_TO_F64)->args.to_odd = to != TV_F64;
-        from = TV_F64;
-    } else if (from == TV_I32 && to != TV_F32) {
-        add_lanes(r, TVI_LOAD_I32, TVI_STORE_F64);
         from = TV_F64;
     }
     if (from != to)
-        add_lanes(r, from == TV_F64 && to == TV_F32 ? TVI_LOAD_F64 : LANES[from].load,
-                  LANES[to].store);
+        add_lanes(r, load_for_float(from, to), LANES[to].store);
     if (clamp_f64)
         add_map(r, TVI_CLAMP_F64);
 }
@@ -175,8 +182,10 @@ static void route_step(tvi_pipeline *pipeline, const tvi_step *step)
     router r = {pipeline,
                 {.numbers = numbers_in(step->from),
                  .target = step->to,
-                 .args = {.from = &tvi_types[from], .to = &tvi_types[to],
-                          .rounding = step->rounding, .saturate = saturate}}};
+                 .args = {.from = &tvi_types[from],
+                          .to = &tvi_types[to],
+                          .rounding = step->rounding,
+                          .saturate = saturate}}};
     route_real(&r, step, from, to);
 
     if (numbers_in(step->from) > numbers_in(step->to))

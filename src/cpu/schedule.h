@@ -10,7 +10,7 @@
 #include "cpu/pipeline.h"
 
 enum {
-    TVI_MAX_RUN = 4096, ///< rows or columns in a tile that needs tables of offsets
+    TVI_MAX_RUN = 4096,       ///< rows or columns in a tile that needs tables of offsets
     TVI_MAX_LOOKAHEAD = 8192, ///< cache lines
     TVI_MAX_RUN_AXES = 16,
     TVI_STAGE_BYTES = 640 * 1024,
@@ -47,11 +47,11 @@ typedef struct tvi_schedule {
     tvi_axis loops[TV_MAX_RANK]; ///< over tiles, innermost first
     int64_t tiles;
     int64_t lookahead; ///< the source is prefetched this many tiles ahead, or 0
-    int64_t bytes; ///< read and written, in all
+    int64_t bytes;     ///< read and written, in all
 
     bool dense_rows;    ///< each row is contiguous in the destination
     bool dense_source;  ///< each column follows the one before in the source
-    bool crowded; ///< many columns share a cache set
+    bool crowded;       ///< many columns share a cache set
     bool staged;        ///< the tile's source is first copied to scratch
     bool convert_first; ///< and converted then, because that makes it narrower
     bool buffered;      ///< panels are built in scratch, not in the destination

@@ -4,7 +4,9 @@
 #include <stdatomic.h>
 #include <tenview/runtime.h>
 
-enum { SLOTS = 2 * TV_MAX_THREADS };
+enum {
+    SLOTS = 2 * TV_MAX_THREADS
+};
 
 static tvi_scratch *_Atomic shelf[SLOTS];
 

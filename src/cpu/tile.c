@@ -66,7 +66,10 @@ static bool convert(tvi_worker *w, uint8_t *dst, const uint8_t *src, int64_t cel
 static bool fill(tvi_worker *w, const tile *t)
 {
     // 64 cells are a whole number of lines, and one more lets the pattern start at any phase.
-    enum { LINE = TVI_CACHE_LINE, MOST = LINE * LINE };
+    enum {
+        LINE = TVI_CACHE_LINE,
+        MOST = LINE * LINE
+    };
     alignas(LINE) uint8_t pattern[MOST + LINE];
     const int64_t width = w->schedule->dst_width, bytes = t->columns * width;
     const int64_t period = MOST / (LINE * width) * LINE * width;
@@ -91,8 +94,8 @@ static void start_runs(tvi_worker *w, uint8_t *dst, int64_t runs, int64_t bytes)
 }
 
 /// Writes `runs` packed runs of `cells` each, from run `first` on.
-static bool emit_runs(tvi_worker *w, uint8_t *dst, const uint8_t *panel, int64_t first, int64_t runs,
-                      int64_t cells)
+static bool emit_runs(tvi_worker *w, uint8_t *dst, const uint8_t *panel, int64_t first,
+                      int64_t runs, int64_t cells)
 {
     const tvi_schedule *s = w->schedule;
     const tvi_kernels *kernels = w->pipeline->kernels;
@@ -135,7 +138,8 @@ static bool emit(tvi_worker *w, const tile *t, int64_t first, int64_t rows)
         count = tvi_min(each - row % each, first + rows - row);
         uint8_t *dst = t->dst + w->scratch->run_dst[row / each] + row % each * row_bytes;
         start_runs(w, dst, 1, count * row_bytes);
-        if (!emit_runs(w, dst, panel + (row - first) * t->columns * s->width, 0, 1, count * t->columns))
+        if (!emit_runs(w, dst, panel + (row - first) * t->columns * s->width, 0, 1,
+                       count * t->columns))
             return false;
     }
     return true;
@@ -156,10 +160,18 @@ static bool shuffle(tvi_worker *w, const tile *t)
     return emit(w, t, 0, t->rows);
 }
 
-static void prefetch_unless_streaming(tvi_worker *w, int64_t cells)
+/// Streaming prefetches as it goes. Without it, this follows each panel: it fetches a share of the
+/// source ahead, and the next panel's rows, whose lines an ordinary store must first read.
+static void prefetch_unless_streaming(tvi_worker *w, const tile *t, int64_t first, int64_t rows)
 {
-    if (!w->schedule->stream)
-        tvi_look_ahead(&w->ahead, cells * w->schedule->src_width / TVI_CACHE_LINE);
+    const tvi_schedule *s = w->schedule;
+    if (s->stream || s->lookahead == 0)
+        return;
+    const int64_t bytes = s->dense_rows ? t->columns * s->dst_width : 1;
+    for (int64_t row = first + rows; row < tvi_min(first + 2 * rows, t->rows); row++)
+        for (int64_t at = 0; at < bytes + TVI_CACHE_LINE - 1; at += TVI_CACHE_LINE)
+            __builtin_prefetch(t->dst + w->scratch->row_dst[row] + tvi_min(at, bytes - 1), 1);
+    tvi_look_ahead(&w->ahead, rows * t->columns * s->src_width / TVI_CACHE_LINE);
 }
 
 static bool gather(tvi_worker *w, const tile *t)
@@ -175,7 +187,7 @@ static bool gather(tvi_worker *w, const tile *t)
             w->pipeline->kernels->move(to, column_dst, t->src + scratch->row_src[first + row],
                                        scratch->column_src, t->columns, s->width);
         }
-        prefetch_unless_streaming(w, rows * t->columns);
+        prefetch_unless_streaming(w, t, first, rows);
         if (s->buffered && !emit(w, t, first, rows))
             return false;
     }
@@ -234,7 +246,7 @@ static bool transpose(tvi_worker *w, const tile *t)
                            buffered ? NULL : scratch->row_dst + first, t->columns * s->width,
                            src + first * s->width, column_at, tvi_max(rows, block_rows),
                            tvi_max(t->columns, block_columns), s->width, s->crowded);
-        prefetch_unless_streaming(w, rows * t->columns);
+        prefetch_unless_streaming(w, t, first, rows);
         if (buffered && !emit(w, t, first, rows))
             return false;
     }
@@ -255,7 +267,7 @@ static bool copy_tile(tvi_worker *w, const tile *t)
 bool tvi_worker_run(tvi_worker *w, int64_t first, int64_t end)
 {
     const tvi_schedule *s = w->schedule;
-    cursor at, ahead;
+    cursor at = {0}, ahead = {0};
     seek(&at, s, first);
     seek(&ahead, s, first + s->lookahead);
     for (int64_t number = first; number < end; number++) {
@@ -284,7 +296,8 @@ void tvi_worker_begin(tvi_worker *w)
 
     if (s->lookahead > 0) {
         int64_t lines = tvi_source_lines(s, scratch->source_lines);
-        int64_t written = tvi_ceil_div(s->rows.count * s->columns.count * s->dst_width, TVI_CACHE_LINE);
+        int64_t written =
+            tvi_ceil_div(s->rows.count * s->columns.count * s->dst_width, TVI_CACHE_LINE);
         w->ahead.end = scratch->source_lines + lines;
         w->ahead.pace = tvi_max((lines + written / 2) / written, 1);
     }
@@ -301,7 +314,8 @@ void tvi_worker_begin(tvi_worker *w)
         tvi_run_offsets(&s->columns, true, scratch->column_dst);
     if (s->mover == TVI_TRANSPOSE) {
         // An odd number of lines between columns spreads them over all cache sets.
-        int64_t pitch = (tvi_ceil_div(s->rows.count * s->width, TVI_CACHE_LINE) | 1) * TVI_CACHE_LINE;
+        int64_t pitch =
+            (tvi_ceil_div(s->rows.count * s->width, TVI_CACHE_LINE) | 1) * TVI_CACHE_LINE;
         for (int64_t i = 0; i < s->columns.count; i++)
             scratch->column_stage[i] = i * pitch;
     }

@@ -22,7 +22,8 @@ static int take_row(const tvi_nest *nest, int64_t element, tvi_strand *strand)
     return taken;
 }
 
-bool tvi_weave_add(tvi_weave *weave, uint8_t *dst, const tvi_layout *to, const uint8_t *src, const tvi_layout *from)
+bool tvi_weave_add(tvi_weave *weave, uint8_t *dst, const tvi_layout *to, const uint8_t *src,
+                   const tvi_layout *from)
 {
     if (weave->count == TVI_MAX_STRANDS)
         return false;
@@ -62,7 +63,8 @@ static void lengthen_innermost_axis(tvi_weave *weave)
 {
     for (int i = 1; i < weave->rank; i++) {
         bool follows = weave->strides[i] == weave->strides[0] * weave->sizes[0];
-        for (const tvi_strand *s = weave->strands; follows && s < weave->strands + weave->count; s++)
+        for (const tvi_strand *s = weave->strands; follows && s < weave->strands + weave->count;
+             s++)
             follows = s->strides[i] == s->strides[0] * weave->sizes[0];
         if (!follows)
             return;
@@ -90,7 +92,8 @@ static void set_up(loom *l, tvi_weave *weave)
 {
     tvi_scratch *scratch = l->outlet.scratch;
     int64_t bytes = l->stream ? TVI_PANEL_TARGET : TVI_FIRST_LEVEL_CACHE / 4;
-    l->panel_rows = tvi_clamp(bytes / weave->width, 1, tvi_min(weave->sizes[0], TVI_MAX_RUN / TVI_MAX_STRANDS));
+    l->panel_rows =
+        tvi_clamp(bytes / weave->width, 1, tvi_min(weave->sizes[0], TVI_MAX_RUN / TVI_MAX_STRANDS));
     scratch->run_dst[0] = 0;
     for (int64_t row = 0; row < l->panel_rows; row++)
         scratch->row_dst[row] = row * weave->strides[0];
@@ -110,9 +113,11 @@ static void set_up(loom *l, tvi_weave *weave)
 }
 
 /// Lists the lines of the rows that come some way after these.
-static int64_t *list_lines_ahead(int64_t *line, const uint8_t *src, int64_t stride, int64_t width, int64_t rows)
+static int64_t *list_lines_ahead(int64_t *line, const uint8_t *src, int64_t stride, int64_t width,
+                                 int64_t rows)
 {
-    int64_t start = (int64_t)(uintptr_t)src + tvi_ceil_div(TVI_PREFETCH_DISTANCE / 4, width) * stride;
+    int64_t start =
+        (int64_t)(uintptr_t)src + tvi_ceil_div(TVI_PREFETCH_DISTANCE / 4, width) * stride;
     if (stride == width) {
         width *= rows;
         rows = 1;
@@ -123,7 +128,8 @@ static int64_t *list_lines_ahead(int64_t *line, const uint8_t *src, int64_t stri
     return line;
 }
 
-static void copy_panel(loom *l, uint8_t *dst, const uint8_t *const *sources, int64_t first, int64_t rows)
+static void copy_panel(loom *l, uint8_t *dst, const uint8_t *const *sources, int64_t first,
+                       int64_t rows)
 {
     const tvi_weave *weave = l->weave;
     tvi_scratch *scratch = l->outlet.scratch;
@@ -141,7 +147,8 @@ static void copy_panel(loom *l, uint8_t *dst, const uint8_t *const *sources, int
     if (l->stream) {
         tvi_lookahead ahead = {0, scratch->source_lines, line, 1};
         tvi_outlet_open(&l->outlet, dst, 1, rows * weave->width);
-        tvi_outlet_write(&l->outlet, l->kernels, dst, scratch->moved.bytes, 0, 1, rows * weave->width, &ahead);
+        tvi_outlet_write(&l->outlet, l->kernels, dst, scratch->moved.bytes, 0, 1,
+                         rows * weave->width, &ahead);
         tvi_look_ahead(&ahead, TVI_MAX_LOOKAHEAD);
     }
 }
@@ -154,7 +161,7 @@ static tv_status copy_axis(loom *l, int axis, uint8_t *dst, const uint8_t *const
         TV_TRY(tvi_count_work(l->control, 2 * l->panel_rows * weave->width + TVI_CALL_BYTES / 8));
     }
     for (int64_t index = 0; axis > 0 && index < weave->sizes[axis]; index++) {
-        const uint8_t *inner[TVI_MAX_STRANDS];
+        const uint8_t *inner[TVI_MAX_STRANDS] = {NULL};
         for (int i = 0; i < weave->count; i++)
             inner[i] = sources[i] + index * weave->strands[i].strides[axis];
         TV_TRY(copy_axis(l, axis - 1, dst + index * weave->strides[axis], inner));
@@ -174,7 +181,7 @@ tv_status tvi_weave_run(tvi_weave *weave, tvi_control *control)
                weave->sizes[0] * weave->width >= TVI_LEAST_STREAMED_RUN;
     set_up(&l, weave);
 
-    const uint8_t *sources[TVI_MAX_STRANDS];
+    const uint8_t *sources[TVI_MAX_STRANDS] = {NULL};
     for (int i = 0; i < weave->count; i++)
         sources[i] = weave->strands[i].src;
     tv_status status = copy_axis(&l, weave->rank - 1, weave->dst, sources);

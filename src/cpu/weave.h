@@ -5,7 +5,9 @@
 
 #include "cpu/program.h"
 
-enum { TVI_MAX_STRANDS = 16 };
+enum {
+    TVI_MAX_STRANDS = 16
+};
 
 /// One piece. Strides count bytes.
 typedef struct tvi_strand {
@@ -26,7 +28,8 @@ typedef struct tvi_weave {
 
 /// Adds a piece that converts nothing, if it has short rows that continue those of the strands so
 /// far. Otherwise returns false, and changes nothing.
-bool tvi_weave_add(tvi_weave *weave, uint8_t *dst, const tvi_layout *to, const uint8_t *src, const tvi_layout *from);
+bool tvi_weave_add(tvi_weave *weave, uint8_t *dst, const tvi_layout *to, const uint8_t *src,
+                   const tvi_layout *from);
 
 /// Copies the strands, of which there is at least one, on this thread, and removes them.
 tv_status tvi_weave_run(tvi_weave *weave, tvi_control *control);

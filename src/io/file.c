@@ -27,7 +27,8 @@ static tv_status require_regular(const char *path, const struct stat *facts)
 {
     if (S_ISREG(facts->st_mode))
         return TV_OK;
-    return tv_fail(TV_ERR_IO, "%s: is %s", path, S_ISDIR(facts->st_mode) ? "a directory" : "not a regular file");
+    return tv_fail(TV_ERR_IO, "%s: is %s", path,
+                   S_ISDIR(facts->st_mode) ? "a directory" : "not a regular file");
 }
 
 tv_status tvi_file_open(tvi_file *file, const char *path, bool writable, int64_t *size)
@@ -51,9 +52,11 @@ void tvi_file_close(tvi_file *file)
 tv_status tvi_file_read(const tvi_file *file, void *buffer, size_t size, int64_t offset)
 {
     for (size_t done = 0; done < size;) {
-        ssize_t count = pread(file->descriptor, (char *)buffer + done, size - done, offset + (off_t)done);
+        ssize_t count =
+            pread(file->descriptor, (char *)buffer + done, size - done, offset + (off_t)done);
         if (count == 0)
-            return tv_fail(TV_ERR_IO, "%s: the file has been cut short: it ends before byte %" PRId64,
+            return tv_fail(TV_ERR_IO,
+                           "%s: the file has been cut short: it ends before byte %" PRId64,
                            file->path, offset + (int64_t)size);
         if (count < 0 && errno != EINTR)
             return tvi_fail_errno(file->path, "read");
@@ -65,12 +68,20 @@ tv_status tvi_file_read(const tvi_file *file, void *buffer, size_t size, int64_t
 tv_status tvi_file_write(const tvi_file *file, const void *buffer, size_t size, int64_t offset)
 {
     for (size_t done = 0; done < size;) {
-        ssize_t count = pwrite(file->descriptor, (const char *)buffer + done, size - done, offset + (off_t)done);
+        ssize_t count = pwrite(file->descriptor, (const char *)buffer + done, size - done,
+                               offset + (off_t)done);
         if (count < 0 && errno != EINTR)
             return tvi_fail_errno(file->path, "write");
         done += count > 0 ? (size_t)count : 0;
     }
     return TV_OK;
+}
+
+tv_status tvi_file_reserve(const tvi_file *file, int64_t size)
+{
+    bool too_large =
+        fallocate(file->descriptor, 0, 0, size) != 0 && (errno == ENOSPC || errno == EFBIG);
+    return too_large ? tvi_fail_errno(file->path, "write") : TV_OK;
 }
 
 static tv_status fail_exists(const char *path)
@@ -90,12 +101,13 @@ static tv_status open_temporary(tvi_new_file *draft, mode_t mode)
     static atomic_uint serial;
     size_t size = strlen(draft->target) + 64;
     char *name = malloc(size);
-    for (errno = name ? EEXIST : ENOMEM; draft->file.descriptor < 0 && errno == EEXIST;) {
-        snprintf(name, size, "%.*s.tenview-%ld-%u.tmp", directory_length(draft->target), draft->target,
-                 (long)getpid(), serial++);
+    for (errno = name ? EEXIST : ENOMEM; name && draft->file.descriptor < 0 && errno == EEXIST;) {
+        snprintf(name, size, "%.*s.tenview-%ld-%u.tmp", directory_length(draft->target),
+                 draft->target, (long)getpid(), serial++);
         draft->file.descriptor = open(name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
     }
-    tv_status status = draft->file.descriptor < 0 ? tvi_fail_errno(draft->file.path, "create") : TV_OK;
+    tv_status status =
+        draft->file.descriptor < 0 ? tvi_fail_errno(draft->file.path, "create") : TV_OK;
     if (status == TV_OK)
         draft->temporary = name;
     else
@@ -143,7 +155,8 @@ static tv_status sync_directory(tvi_new_file *draft)
     char *directory = strndup(draft->target, (size_t)directory_length(draft->target));
     int descriptor = directory ? open(*directory ? directory : ".", O_RDONLY | O_CLOEXEC) : -1;
     tv_status status = descriptor >= 0 && fsync(descriptor) == 0
-                           ? TV_OK : tvi_fail_errno(draft->file.path, "sync its directory");
+                           ? TV_OK
+                           : tvi_fail_errno(draft->file.path, "sync its directory");
     if (descriptor >= 0)
         close(descriptor);
     free(directory);
@@ -157,7 +170,8 @@ tv_status tvi_new_file_publish(tvi_new_file *draft, bool sync)
     if (duplicate < 0 || close(duplicate) != 0 || (sync && fsync(draft->file.descriptor) != 0))
         return tvi_fail_errno(draft->file.path, "write");
     if ((draft->replace ? rename : rename_without_replacing)(draft->temporary, draft->target) != 0)
-        return errno == EEXIST ? fail_exists(draft->file.path) : tvi_fail_errno(draft->file.path, "create");
+        return errno == EEXIST ? fail_exists(draft->file.path)
+                               : tvi_fail_errno(draft->file.path, "create");
     free(draft->temporary);
     draft->temporary = NULL;
     return sync ? sync_directory(draft) : TV_OK;

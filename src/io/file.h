@@ -4,7 +4,7 @@
 #include <tenview/backend.h>
 
 typedef struct tvi_file {
-    int descriptor; ///< -1 when closed
+    int descriptor;   ///< -1 when closed
     const char *path; ///< for messages; borrowed
 } tvi_file;
 
@@ -18,6 +18,10 @@ void tvi_file_close(tvi_file *file);
 /// Both move all `size` bytes, or fail.
 tv_status tvi_file_read(const tvi_file *file, void *buffer, size_t size, int64_t offset);
 tv_status tvi_file_write(const tvi_file *file, const void *buffer, size_t size, int64_t offset);
+
+/// Takes the disk space for `size` bytes now, where the file system can. Writing is then faster,
+/// and a disk that is too full shows before any work is done.
+tv_status tvi_file_reserve(const tvi_file *file, int64_t size);
 
 /// A file under a temporary name, beside the one that it is to have.
 typedef struct tvi_new_file {

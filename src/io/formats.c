@@ -31,14 +31,15 @@ static tv_status check_path(const char *path)
 static tv_status read_header(const tvi_file *file, int64_t size, tvi_raw_array *array)
 {
     char start[16] = "";
-    TV_TRY(tvi_file_read(file, start, size < (int64_t)sizeof start ? (size_t)size : sizeof start, 0));
+    TV_TRY(
+        tvi_file_read(file, start, size < (int64_t)sizeof start ? (size_t)size : sizeof start, 0));
     for (const format *f = FORMATS; f < FORMATS_END; f++)
         if (memcmp(start, f->magic, strlen(f->magic)) == 0)
             return f->read_header(file, size, array);
-    const char *problem = size == 0                      ? "the file is empty"
-                          : memcmp(start, "PK", 2) == 0  ? "this is a zip archive, such as an .npz"
-                          : (uint8_t)start[0] == 0x80    ? "this looks like a Python pickle"
-                                                         : "the content is of no known format";
+    const char *problem = size == 0                     ? "the file is empty"
+                          : memcmp(start, "PK", 2) == 0 ? "this is a zip archive, such as an .npz"
+                          : (uint8_t)start[0] == 0x80   ? "this looks like a Python pickle"
+                                                        : "the content is of no known format";
     return tv_fail(TV_ERR_FORMAT, "%s: %s; tenview reads " FORMAT_NAMES, file->path, problem);
 }
 
@@ -55,7 +56,8 @@ tv_view *tv_open(const char *path, const tv_open_options *options)
     if (tvi_file_open(&file, path, options->writable, &size) == TV_OK &&
         read_header(&file, size, &array) == TV_OK) {
         if (options->name)
-            tv_fail(TV_ERR_ARGUMENT, "%s: holds one tensor with no name, so none named '%s'", path, options->name);
+            tv_fail(TV_ERR_ARGUMENT, "%s: holds one tensor with no name, so none named '%s'", path,
+                    options->name);
         else
             view = tvi_raw_view(&file, &array, options->writable ? TVI_UPDATE : TVI_READ_ONLY);
     }
@@ -69,7 +71,8 @@ static const format *format_for_name(const char *path)
     for (const format *f = FORMATS; extension && f < FORMATS_END; f++)
         if (strcasecmp(extension, f->extension) == 0)
             return f;
-    tv_fail(TV_ERR_UNSUPPORTED, "%s: the name does not end in that of a format; tenview writes " FORMAT_NAMES, path);
+    tv_fail(TV_ERR_UNSUPPORTED,
+            "%s: the name does not end in that of a format; tenview writes " FORMAT_NAMES, path);
     return NULL;
 }
 
@@ -81,10 +84,12 @@ static tv_status fill(tvi_new_file *draft, const format *f, tvi_raw_array *array
     TV_AUTO tv_view *view = tvi_raw_view(&draft->file, array, source ? TVI_FILL_NEW : TVI_UPDATE);
     if (!view)
         return tv_last_status();
-    if (source)
+    if (source) {
+        TV_TRY(tvi_file_reserve(&draft->file, array->offset + tvi_raw_size(array)));
         TV_TRY(tv_copy(view, source, options->copy));
-    else if (ftruncate(draft->file.descriptor, array->offset + tvi_raw_size(array)) != 0)
+    } else if (ftruncate(draft->file.descriptor, array->offset + tvi_raw_size(array)) != 0) {
         return tvi_fail_errno(draft->file.path, "create");
+    }
     TV_TRY(tvi_new_file_publish(draft, options->sync));
     if (created)
         *created = tv_retain(view);
@@ -114,10 +119,12 @@ tv_status tv_save(const char *path, tv_view *view, const tv_write_options *optio
 {
     if (!view)
         return tv_copy(NULL, NULL, NULL); // fails as any call does that is given no view
-    return write_file(path, &(tvi_raw_array){.dtype = tv_type(view), .shape = tv_shape(view)}, view, options, NULL);
+    return write_file(path, &(tvi_raw_array){.dtype = tv_type(view), .shape = tv_shape(view)}, view,
+                      options, NULL);
 }
 
-tv_view *tv_create(const char *path, tv_dtype dtype, const tv_extents *shape, const tv_write_options *options)
+tv_view *tv_create(const char *path, tv_dtype dtype, const tv_extents *shape,
+                   const tv_write_options *options)
 {
     tv_view *view = NULL;
     if (tv_extents_count(shape) >= 0)

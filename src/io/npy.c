@@ -19,12 +19,24 @@ static const struct {
     const char *code;
     const char *aliases; ///< NumPy's other names for it on 64-bit Linux, each between spaces
 } TYPES[] = {
-    {TV_BOOL, "b1", " ? "}, {TV_I8, "i1", " b byte "}, {TV_U8, "u1", " B ubyte "}, {TV_I16, "i2", " h short "},
-    {TV_U16, "u2", " H ushort "}, {TV_I32, "i4", " i intc "}, {TV_U32, "u4", " I uintc "}, {TV_I64, "i8", " l q p int long longlong "},
-    {TV_U64, "u8", " L Q P uint ulong ulonglong "}, {TV_F16, "f2", " e half "}, {TV_F32, "f4", " f single "}, {TV_F64, "f8", " d float double "},
-    {TV_C64, "c8", " F csingle "}, {TV_C128, "c16", " D complex cdouble "},
+    {TV_BOOL, "b1", " ? "},
+    {TV_I8, "i1", " b byte "},
+    {TV_U8, "u1", " B ubyte "},
+    {TV_I16, "i2", " h short "},
+    {TV_U16, "u2", " H ushort "},
+    {TV_I32, "i4", " i intc "},
+    {TV_U32, "u4", " I uintc "},
+    {TV_I64, "i8", " l q p int long longlong "},
+    {TV_U64, "u8", " L Q P uint ulong ulonglong "},
+    {TV_F16, "f2", " e half "},
+    {TV_F32, "f4", " f single "},
+    {TV_F64, "f8", " d float double "},
+    {TV_C64, "c8", " F csingle "},
+    {TV_C128, "c16", " D complex cdouble "},
 };
-enum { TYPE_COUNT = sizeof TYPES / sizeof TYPES[0] };
+enum {
+    TYPE_COUNT = sizeof TYPES / sizeof TYPES[0]
+};
 
 typedef struct parser {
     const char *at; ///< in a string that ends with a zero
@@ -67,7 +79,8 @@ static const char *meaning_of_foreign_type(const char *code)
     case 'S': return "strings";
     case 'M':
     case 'm': return "dates or durations";
-    case 'V': return "opaque bytes (NumPy saves bfloat16 and float8 that way, and loses their type)";
+    case 'V':
+        return "opaque bytes (NumPy saves bfloat16 and float8 that way, and loses their type)";
     default: return "values of a type that tenview does not have";
     }
 }
@@ -89,8 +102,10 @@ static tv_status parse_type(parser *p, tvi_raw_array *array)
             return TV_OK;
     }
     if (code[0] == 'O' || strcmp(code, "object") == 0)
-        return tv_fail(TV_ERR_UNSUPPORTED, "%s: holds pickled Python objects, not numbers", p->path);
-    return tv_fail(TV_ERR_UNSUPPORTED, "%s: has type '%s': %s", p->path, descr, meaning_of_foreign_type(code));
+        return tv_fail(TV_ERR_UNSUPPORTED, "%s: holds pickled Python objects, not numbers",
+                       p->path);
+    return tv_fail(TV_ERR_UNSUPPORTED, "%s: has type '%s': %s", p->path, descr,
+                   meaning_of_foreign_type(code));
 }
 
 static tv_status parse_order(parser *p, tvi_raw_array *array)
@@ -108,7 +123,8 @@ static tv_status parse_shape(parser *p, tvi_raw_array *array)
         if (*p->at < '0' || *p->at > '9')
             return malformed(p, "a size");
         if (shape->rank == TV_MAX_RANK)
-            return tv_fail(TV_ERR_LIMIT, "%s: has more axes than the limit of %d", p->path, TV_MAX_RANK);
+            return tv_fail(TV_ERR_LIMIT, "%s: has more axes than the limit of %d", p->path,
+                           TV_MAX_RANK);
         char *end;
         errno = 0;
         shape->v[shape->rank++] = strtoll(p->at, &end, 10);
@@ -137,7 +153,8 @@ static tv_status parse_dict(parser *p, tvi_raw_array *array)
         while (field < 3 && strcmp(key, FIELDS[field].key) != 0)
             field++;
         if (field == 3 || seen[field])
-            return tv_fail(TV_ERR_FORMAT, "%s: malformed .npy header: unknown or repeated key '%s'", p->path, key);
+            return tv_fail(TV_ERR_FORMAT, "%s: malformed .npy header: unknown or repeated key '%s'",
+                           p->path, key);
         seen[field] = true;
         TV_TRY(accept(p, ":") ? FIELDS[field].parse(p, array) : malformed(p, "':'"));
         if (!accept(p, ",") && *p->at != '}')
@@ -145,7 +162,8 @@ static tv_status parse_dict(parser *p, tvi_raw_array *array)
     }
     for (int field = 0; field < 3; field++)
         if (!seen[field])
-            return tv_fail(TV_ERR_FORMAT, "%s: malformed .npy header: '%s' is missing", p->path, FIELDS[field].key);
+            return tv_fail(TV_ERR_FORMAT, "%s: malformed .npy header: '%s' is missing", p->path,
+                           FIELDS[field].key);
     return p->at[strspn(p->at, " \t\r\n")] == '\0' ? TV_OK : malformed(p, "its end");
 }
 
@@ -154,21 +172,26 @@ static tv_status read_preamble(const tvi_file *file, int64_t size, int64_t *star
 {
     uint8_t bytes[MAGIC_SIZE + 6] = {0};
     if (size < (int64_t)sizeof bytes)
-        return tv_fail(TV_ERR_FORMAT, "%s: truncated: the file ends in its header, after %" PRId64 " bytes", file->path, size);
+        return tv_fail(TV_ERR_FORMAT,
+                       "%s: truncated: the file ends in its header, after %" PRId64 " bytes",
+                       file->path, size);
     TV_TRY(tvi_file_read(file, bytes, sizeof bytes, 0));
     const uint8_t *version = bytes + MAGIC_SIZE;
     if (version[0] < 1 || version[0] > 3 || version[1] != 0)
-        return tv_fail(TV_ERR_UNSUPPORTED, "%s: .npy version %d.%d is unknown", file->path, version[0], version[1]);
+        return tv_fail(TV_ERR_UNSUPPORTED, "%s: .npy version %d.%d is unknown", file->path,
+                       version[0], version[1]);
     uint32_t length = 0;
     size_t length_size = version[0] == 1 ? 2 : 4;
     memcpy(&length, version + 2, length_size);
     *start = MAGIC_SIZE + 2 + (int64_t)length_size;
     *end = *start + length;
     if (*end > size)
-        return tv_fail(TV_ERR_FORMAT, "%s: truncated: its header should take %" PRId64 " bytes, file has %" PRId64,
+        return tv_fail(TV_ERR_FORMAT,
+                       "%s: truncated: its header should take %" PRId64 " bytes, file has %" PRId64,
                        file->path, *end, size);
     if (length > LARGEST_HEADER)
-        return tv_fail(TV_ERR_LIMIT, "%s: its header takes %" PRIu32 " bytes; the limit is %d", file->path, length, LARGEST_HEADER);
+        return tv_fail(TV_ERR_LIMIT, "%s: its header takes %" PRIu32 " bytes; the limit is %d",
+                       file->path, length, LARGEST_HEADER);
     return TV_OK;
 }
 
@@ -178,8 +201,9 @@ tv_status tvi_npy_read_header(const tvi_file *file, int64_t size, tvi_raw_array 
     TV_TRY(read_preamble(file, size, &start, &array->offset));
     size_t length = (size_t)(array->offset - start);
     char *text = calloc(1, length + 1);
-    tv_status status = text ? tvi_file_read(file, text, length, start) : tvi_fail_errno(file->path, "read");
-    if (status == TV_OK)
+    tv_status status =
+        text ? tvi_file_read(file, text, length, start) : tvi_fail_errno(file->path, "read");
+    if (text && status == TV_OK)
         status = parse_dict(&(parser){text, file->path}, array);
     free(text);
     TV_TRY(status);
@@ -188,7 +212,9 @@ tv_status tvi_npy_read_header(const tvi_file *file, int64_t size, tvi_raw_array 
     if (promised < 0)
         return tv_fail(tv_last_status(), "%s: %s", file->path, tv_last_error());
     if (promised > size - array->offset)
-        return tv_fail(TV_ERR_FORMAT, "%s: truncated: header promises %" PRId64 " bytes of data, file has %" PRId64,
+        return tv_fail(TV_ERR_FORMAT,
+                       "%s: truncated: header promises %" PRId64
+                       " bytes of data, file has %" PRId64,
                        file->path, promised, size - array->offset);
     return TV_OK;
 }
@@ -199,15 +225,18 @@ tv_status tvi_npy_write_header(const tvi_file *file, tvi_raw_array *array)
     while (type < TYPE_COUNT && TYPES[type].dtype != array->dtype)
         type++;
     if (type == TYPE_COUNT)
-        return tv_fail(TV_ERR_TYPE, "%s: the .npy format has no type for %s; convert it to float32, "
-                       "which holds every such value", file->path, tv_dtype_name(array->dtype));
+        return tv_fail(TV_ERR_TYPE,
+                       "%s: the .npy format has no type for %s; convert it to float32, "
+                       "which holds every such value",
+                       file->path, tv_dtype_name(array->dtype));
 
     char shape[24 * TV_MAX_RANK], header[sizeof shape + 256];
     tv_extents_format(&array->shape, shape, sizeof shape);
     const size_t start = MAGIC_SIZE + 4;
-    size_t used = start + (size_t)snprintf(header + start, sizeof header - start,
-                                           "{'descr': '%c%s', 'fortran_order': False, 'shape': %s, }",
-                                           tv_dtype_size(array->dtype) > 1 ? '<' : '|', TYPES[type].code, shape);
+    size_t used = start + (size_t)snprintf(
+                              header + start, sizeof header - start,
+                              "{'descr': '%c%s', 'fortran_order': False, 'shape': %s, }",
+                              tv_dtype_size(array->dtype) > 1 ? '<' : '|', TYPES[type].code, shape);
     size_t spare = array->shape.rank > 0 ? GROWTH_DIGITS - strcspn(shape + 1, ",") : 0;
     size_t end = ((used + spare + 1) / ALIGNMENT + 1) * ALIGNMENT;
     memset(header + used, ' ', end - used);

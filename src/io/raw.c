@@ -10,7 +10,10 @@
 #include <tenview/tenview.h>
 
 // Reading a gap of this size costs about as much as another call.
-enum { LARGEST_GAP = 4096, COVER_BYTES = 256 * 1024 };
+enum {
+    LARGEST_GAP = 4096,
+    COVER_BYTES = 256 * 1024
+};
 
 typedef struct raw {
     tvi_file file;
@@ -32,7 +35,8 @@ typedef struct passage {
 } passage;
 
 /// Reads `count` indices of `axis`, gaps and all, and packs them.
-static tv_status read_covering(const passage *p, int axis, int64_t count, int64_t offset, uint8_t *buffer)
+static tv_status read_covering(const passage *p, int axis, int64_t count, int64_t offset,
+                               uint8_t *buffer)
 {
     tv_extents shape, strides;
     size_t rank = (size_t)(p->size->rank - axis);
@@ -41,7 +45,8 @@ static tv_status read_covering(const passage *p, int axis, int64_t count, int64_
     shape.v[0] = count;
     size_t span = (size_t)((count - 1) * strides.v[0] + p->span[axis + 1]);
     TV_TRY(tvi_file_read(&p->array->file, p->cover, span, offset));
-    TV_AUTO tv_view *view = tv_wrap(p->cover, span, p->array->dtype, &shape, &(tv_wrap_options){.strides = &strides});
+    TV_AUTO tv_view *view =
+        tv_wrap(p->cover, span, p->array->dtype, &shape, &(tv_wrap_options){.strides = &strides});
     return tv_read(view, NULL, buffer, (size_t)(count * p->bytes[axis + 1]));
 }
 
@@ -88,7 +93,8 @@ static tv_status read_region(void *context, const tv_region *region, void *buffe
     return move_region(context, region, buffer, false);
 }
 
-static tv_status write_region(void *context, const tv_region *region, const void *buffer, size_t size)
+static tv_status write_region(void *context, const tv_region *region, const void *buffer,
+                              size_t size)
 {
     (void)size;
     return move_region(context, region, (void *)buffer, true);
@@ -103,7 +109,9 @@ static void release(void *context)
 int64_t tvi_raw_size(const tvi_raw_array *array)
 {
     size_t offset, size;
-    return tv_strided_span(array->dtype, &array->shape, NULL, &offset, &size) == TV_OK ? (int64_t)size : -1;
+    return tv_strided_span(array->dtype, &array->shape, NULL, &offset, &size) == TV_OK
+               ? (int64_t)size
+               : -1;
 }
 
 tv_view *tvi_raw_view(const tvi_file *file, const tvi_raw_array *array, tvi_access access)
@@ -130,7 +138,9 @@ tv_view *tvi_raw_view(const tvi_file *file, const tvi_raw_array *array, tvi_acce
         self->strides.v[i] = stride;
         stride *= shape.v[i];
     }
-    tv_storage_ops ops = {.read = read_region, .write = access == TVI_READ_ONLY ? NULL : write_region, .release = release};
+    tv_storage_ops ops = {.read = read_region,
+                          .write = access == TVI_READ_ONLY ? NULL : write_region,
+                          .release = release};
     tv_storage_options options = {.name = file->path,
                                   .byte_order = array->byte_order,
                                   .thread_safe = true,

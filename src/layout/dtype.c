@@ -38,11 +38,11 @@ static const struct {
     const char *name;
     tv_dtype dtype;
 } ALIASES[] = {
-    {"half", TV_F16},  {"fp16", TV_F16}, {"f16", TV_F16},    {"bf16", TV_BF16}, {"single", TV_F32},
-    {"fp32", TV_F32},  {"f32", TV_F32},  {"double", TV_F64}, {"fp64", TV_F64},  {"f64", TV_F64},
-    {"i16", TV_I16},   {"u16", TV_U16},  {"i32", TV_I32},    {"u32", TV_U32},   {"i64", TV_I64},
-    {"u64", TV_U64},   {"i1", TV_I8},    {"u1", TV_U8},      {"i2", TV_I16},    {"u2", TV_U16},
-    {"f2", TV_F16},    {"bool_", TV_BOOL},
+    {"half", TV_F16}, {"fp16", TV_F16},   {"f16", TV_F16},    {"bf16", TV_BF16}, {"single", TV_F32},
+    {"fp32", TV_F32}, {"f32", TV_F32},    {"double", TV_F64}, {"fp64", TV_F64},  {"f64", TV_F64},
+    {"i16", TV_I16},  {"u16", TV_U16},    {"i32", TV_I32},    {"u32", TV_U32},   {"i64", TV_I64},
+    {"u64", TV_U64},  {"i1", TV_I8},      {"u1", TV_U8},      {"i2", TV_I16},    {"u2", TV_U16},
+    {"f2", TV_F16},   {"bool_", TV_BOOL},
 };
 
 static const struct {
@@ -89,8 +89,11 @@ size_t tv_dtype_size(tv_dtype dtype)
 
 tv_dtype tv_dtype_widest(tv_dtype dtype)
 {
-    static const tv_dtype WIDEST[] = {[TV_KIND_BOOL] = TV_I64, [TV_KIND_INT] = TV_I64, [TV_KIND_UINT] = TV_U64,
-                                      [TV_KIND_FLOAT] = TV_F64, [TV_KIND_COMPLEX] = TV_C128};
+    static const tv_dtype WIDEST[] = {[TV_KIND_BOOL] = TV_I64,
+                                      [TV_KIND_INT] = TV_I64,
+                                      [TV_KIND_UINT] = TV_U64,
+                                      [TV_KIND_FLOAT] = TV_F64,
+                                      [TV_KIND_COMPLEX] = TV_C128};
     return WIDEST[facts(dtype)->kind];
 }
 

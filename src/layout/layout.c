@@ -41,7 +41,8 @@ tv_status tvi_layout_strided(tvi_layout *layout, tv_dtype dtype, const tv_extent
             continue;
         if (!in_range || !tvi_multiply(tvi_abs(stride), tvi_max(shape->v[i] - 1, 0), &reach) ||
             !tvi_add(span, reach, &span) || span > LARGEST_SPAN_BYTES)
-            return TVI_FAIL(TV_ERR_LIMIT, "shape %s with strides %s is too large: its size overflows",
+            return TVI_FAIL(TV_ERR_LIMIT,
+                            "shape %s with strides %s is too large: its size overflows",
                             tvi_quote(shape).chars, tvi_quote(strides).chars);
         layout->strides[i] = 8 * stride;
     }
@@ -84,7 +85,8 @@ tvi_span tvi_layout_span(const tvi_layout *layout)
         if (layout->shape.v[i] == 0)
             return (tvi_span){layout->offset / 8, layout->offset / 8};
         int64_t reach = layout->strides[i] * (layout->shape.v[i] - 1);
-        *(reach < 0 ? &begin : &end) += reach;
+        begin += tvi_min(reach, 0);
+        end += tvi_max(reach, 0);
     }
     return (tvi_span){tvi_floor_div(begin, 8), tvi_ceil_div(end, 8)};
 }

@@ -29,7 +29,8 @@ static tv_status promote(tv_extents *out, const tv_extents *in, int rank, int64_
     TV_TRY(TVI_GIVEN(out));
     TV_TRY(tvi_check_extents(in, "extents"));
     if (rank < in->rank || (rank > 0 && !*names_at_rank(rank)))
-        return TVI_FAIL(TV_ERR_SHAPE, "cannot promote %s to rank %d: names go from its rank up to 5",
+        return TVI_FAIL(TV_ERR_SHAPE,
+                        "cannot promote %s to rank %d: names go from its rank up to 5",
                         tvi_quote(in).chars, rank);
     tv_extents promoted = {.rank = rank};
     for (int i = 0; i < rank; i++)

@@ -8,7 +8,8 @@ static void take_long_axes(tvi_nest *nest, const tvi_layout *dst, const tvi_layo
     nest->src_offset = src->offset;
     for (int i = dst->shape.rank - 1; i >= 0; i--)
         if (dst->shape.v[i] > 1)
-            nest->axes[nest->rank++] = (tvi_axis){dst->shape.v[i], dst->strides[i], src->strides[i]};
+            nest->axes[nest->rank++] =
+                (tvi_axis){dst->shape.v[i], dst->strides[i], src->strides[i]};
 }
 
 static void make_destination_ascend(tvi_nest *nest)

@@ -6,7 +6,10 @@
 #include "base/arith.h"
 
 // Unproven overlap between two layouts only costs a slower copy, so that search gives up early.
-enum { QUICK_STEPS = 256, THOROUGH_STEPS = 1 << 24 };
+enum {
+    QUICK_STEPS = 256,
+    THOROUGH_STEPS = 1 << 24
+};
 
 typedef struct term {
     int64_t stride; ///< positive

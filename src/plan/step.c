@@ -56,7 +56,8 @@ tv_status tvi_step_init(tvi_step *step, tv_dtype from, tv_dtype to, tv_rounding 
     if (rounding == TV_ROUND_DEFAULT)
         rounding = TV_ROUND_TOWARD_ZERO;
     if (overflow == TV_OVERFLOW_DEFAULT)
-        overflow = tvi_is_integer(to) || result->bits <= 8 ? TV_OVERFLOW_SATURATE : TV_OVERFLOW_WRAP;
+        overflow =
+            tvi_is_integer(to) || result->bits <= 8 ? TV_OVERFLOW_SATURATE : TV_OVERFLOW_WRAP;
     *step = (tvi_step){from, to, rounding, overflow};
     return TV_OK;
 }
@@ -91,7 +92,8 @@ static tvi_domain integer_domain(tv_dtype to, tv_rounding rounding)
 static tvi_domain float_domain(tv_dtype to)
 {
     const tvi_type *type = &tvi_types[to];
-    tvi_domain domain = {.high = DBL_MAX, .has_nan = true, .has_infinity = type->specials == TVI_IEEE};
+    tvi_domain domain = {
+        .high = DBL_MAX, .has_nan = true, .has_infinity = type->specials == TVI_IEEE};
     if (to != TV_F64) {
         uint64_t largest = type->largest_code;
         double tie = (tvi_value_of_code(to, largest) + tvi_value_of_code(to, largest + 1)) / 2;

@@ -4,7 +4,9 @@
 #include <tenview/copy.h>
 
 /// The most value steps on the way from storage to a view.
-enum { TVI_MAX_STEPS = 16 };
+enum {
+    TVI_MAX_STEPS = 16
+};
 
 typedef struct tvi_step {
     tv_dtype from, to;
@@ -21,8 +23,8 @@ bool tvi_step_can_fail(const tvi_step *step);
 
 /// The values that fit the step's result. Bounds are inclusive, and come before rounding.
 typedef struct tvi_domain {
-    double low, high;     ///< for a float source
-    int64_t integer_low;  ///< for an integer source
+    double low, high;    ///< for a float source
+    int64_t integer_low; ///< for an integer source
     uint64_t integer_high;
     bool has_nan, has_infinity;
 } tvi_domain;

@@ -6,7 +6,8 @@
 #include <tenview/copy.h>
 #include <tenview/subtensor.h>
 
-static tv_status move_region(tv_view *view, const tv_region *region, void *buffer, size_t size, bool write)
+static tv_status move_region(tv_view *view, const tv_region *region, void *buffer, size_t size,
+                             bool write)
 {
     TV_TRY(tvi_require(view, write ? TV_CAN_WRITE : TV_CAN_READ, "the view"));
     TV_AUTO tv_view *part = region ? tv_subtensor(view, region, 0) : tv_retain(view);
@@ -27,7 +28,8 @@ tv_status tv_write(tv_view *view, const tv_region *region, const void *buffer, s
     return move_region(view, region, (void *)buffer, size, true);
 }
 
-static tv_status move_element(tv_view *view, const tv_extents *index, tv_dtype dtype, void *value, bool write)
+static tv_status move_element(tv_view *view, const tv_extents *index, tv_dtype dtype, void *value,
+                              bool write)
 {
     TV_TRY(tvi_require(view, 0, "the view"));
     if (dtype != tv_type(view))

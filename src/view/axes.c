@@ -1,6 +1,7 @@
 // Axis names on views: setting, finding and matching them.
 #include "view/axes.h"
 
+#include "base/arith.h"
 #include "base/error.h"
 
 #include <inttypes.h>
@@ -89,7 +90,8 @@ tv_view *tv_permute_named(tv_view *view, const char *axes)
     if (!names)
         return NULL;
     tv_extents order = {0};
-    while (order.rank < view->rank && (order.v[order.rank] = tv_find_axis(view, names->of[order.rank])) >= 0)
+    while (order.rank < view->rank &&
+           (order.v[order.rank] = tv_find_axis(view, names->of[order.rank])) >= 0)
         order.rank++;
     tvi_names_release(names);
     return order.rank == view->rank ? tv_permute(view, &order) : NULL;
@@ -106,6 +108,7 @@ static bool has_names(const tv_view *view)
 tv_status tvi_pair_axes(const tv_view *view, const char *role, const tv_view *other,
                         const char *other_role, int partner[TV_MAX_RANK])
 {
+    TVI_ASSUME(view->rank >= 0);
     bool by_name = has_names(view) && has_names(other);
     for (int i = 0; i < view->rank; i++)
         partner[i] = by_name ? axis_named(other, view->dims[i].name) : -1;
@@ -115,8 +118,9 @@ tv_status tvi_pair_axes(const tv_view *view, const char *role, const tv_view *ot
         const tvi_dim *dim = &other->dims[k];
         if (by_name && dim->name) {
             if (dim->size != 1 && axis_named(view, dim->name) < 0)
-                return TVI_FAIL(TV_ERR_SHAPE, "%s %s has an axis '%.100s', but %s %s has none", other_role,
-                                tvi_quote_shape(other).chars, dim->name, role, tvi_quote_shape(view).chars);
+                return TVI_FAIL(TV_ERR_SHAPE, "%s %s has an axis '%.100s', but %s %s has none",
+                                other_role, tvi_quote_shape(other).chars, dim->name, role,
+                                tvi_quote_shape(view).chars);
             continue;
         }
         while (free >= 0 && partner[free] >= 0)
@@ -130,7 +134,8 @@ tv_status tvi_pair_axes(const tv_view *view, const char *role, const tv_view *ot
     return TV_OK;
 }
 
-tv_view *tvi_align_axes(const tv_view *view, const char *role, tv_view *other, const char *other_role)
+tv_view *tvi_align_axes(const tv_view *view, const char *role, tv_view *other,
+                        const char *other_role)
 {
     int partner[TV_MAX_RANK];
     tv_extents order = {.rank = view->rank};

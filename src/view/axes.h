@@ -10,7 +10,8 @@ tv_status tvi_pair_axes(const tv_view *view, const char *role, const tv_view *ot
                         const char *other_role, int partner[TV_MAX_RANK]);
 
 /// Returns `other` with its axes in the order of those of `view`, which has the same rank.
-tv_view *tvi_align_axes(const tv_view *view, const char *role, tv_view *other, const char *other_role);
+tv_view *tvi_align_axes(const tv_view *view, const char *role, tv_view *other,
+                        const char *other_role);
 
 /// For messages: "(h=2, w=3)".
 tvi_quoted tvi_quote_shape(const tv_view *view);

@@ -8,11 +8,13 @@ static const int64_t LARGEST_GAP = 4 * TVI_KIB;
 static const int64_t COMFORTABLE_BLOCK = 2 * TVI_MIB;
 
 /// Unbroken runs of this length make the cost of starting one negligible.
-static const double LONG_RUN_IN_MEMORY = 1 * TVI_KIB, LONG_RUN_ELSEWHERE = 512 * TVI_KIB;
+static const double LONG_RUN_IN_MEMORY = 1 * TVI_KIB, LONG_READ = 64 * TVI_KIB,
+                    LONG_WRITE = 1 * TVI_MIB;
 
 static const tvi_cut NO_CUT = {-1, 0};
 
-void tvi_request_for(tvi_request *request, const tvi_side *side, const tv_extents *shape, bool use_steps)
+void tvi_request_for(tvi_request *request, const tvi_side *side, const tv_extents *shape,
+                     bool use_steps)
 {
     const tvi_layout *layout = &side->storage->layout;
     tv_region *region = &request->region;
@@ -33,7 +35,8 @@ void tvi_request_for(tvi_request *request, const tvi_side *side, const tv_extent
     }
 }
 
-tvi_cut tvi_cut_at_gaps(const tvi_side *side, const tv_extents *shape, const tvi_request *request, bool write)
+tvi_cut tvi_cut_at_gaps(const tvi_side *side, const tv_extents *shape, const tvi_request *request,
+                        bool write)
 {
     const tv_extents *size = &request->region.size;
     const tvi_foreign *foreign = tvi_as_foreign(side->storage);
@@ -45,7 +48,8 @@ tvi_cut tvi_cut_at_gaps(const tvi_side *side, const tv_extents *shape, const tvi
             continue;
         int64_t slices = shape->v[reach.coarsest];
         // A gap within a piece is fetched in any case.
-        if (!write && foreign->chunked && tvi_abs(side->step[reach.coarsest]) <= foreign->piece.v[i])
+        if (!write && foreign->chunked &&
+            tvi_abs(side->step[reach.coarsest]) <= foreign->piece.v[i])
             continue;
         if (write || (size->v[i] - reach.count) * slice_bytes / (slices - 1) > LARGEST_GAP)
             return (tvi_cut){reach.coarsest, slices / 2};
@@ -80,7 +84,7 @@ tvi_cut tvi_cut_at_pieces(const tvi_side *side, const tv_extents *shape)
 }
 
 /// How well a side takes a cut along `axis`: 1 or more if it loses nothing. May move the cut.
-static double score(const tvi_side *side, const tv_extents *shape, tvi_cut *cut)
+static double score(const tvi_side *side, const tv_extents *shape, double long_run, tvi_cut *cut)
 {
     int along = side->axis[cut->axis];
     if (along < 0)
@@ -97,7 +101,7 @@ static double score(const tvi_side *side, const tv_extents *shape, tvi_cut *cut)
     int64_t stride = tvi_abs(side->step[cut->axis] * side->storage->layout.strides[along]) / 8;
     if (stride == 0)
         return 1;
-    return (double)(stride * cut->size) / (in_memory ? LONG_RUN_IN_MEMORY : LONG_RUN_ELSEWHERE);
+    return (double)(stride * cut->size) / (in_memory ? LONG_RUN_IN_MEMORY : long_run);
 }
 
 tvi_cut tvi_cut_to_size(const tvi_transfer *piece, const tvi_side *side, const tvi_request *request,
@@ -112,8 +116,8 @@ tvi_cut tvi_cut_to_size(const tvi_transfer *piece, const tvi_side *side, const t
         if (side->axis[axis] < 0)
             continue;
         tvi_cut cut = {axis, piece->shape.v[axis] / 2};
-        double for_src = score(&piece->src, &piece->shape, &cut);
-        double for_dst = score(&piece->dst, &piece->shape, &cut);
+        double for_src = score(&piece->src, &piece->shape, LONG_READ, &cut);
+        double for_dst = score(&piece->dst, &piece->shape, LONG_WRITE, &cut);
         double lower = for_src < for_dst ? for_src : for_dst;
         lower = lower >= 1 ? 1 + TV_MAX_RANK - side->axis[axis] : lower;
         if (lower > best_score) {

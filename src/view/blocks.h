@@ -4,7 +4,8 @@
 #include "view/foreign.h"
 
 /// The smallest request that covers one side of a piece. With `use_steps`, it may skip elements.
-void tvi_request_for(tvi_request *request, const tvi_side *side, const tv_extents *shape, bool use_steps);
+void tvi_request_for(tvi_request *request, const tvi_side *side, const tv_extents *shape,
+                     bool use_steps);
 
 /// The first `size` indices of `axis` go apart from the rest. An axis of -1 means no cut.
 typedef struct tvi_cut {
@@ -14,7 +15,8 @@ typedef struct tvi_cut {
 
 /// Cuts until the request holds no element that the side does not touch; or, for reading, until
 /// the gaps that are left cost less than more calls would.
-tvi_cut tvi_cut_at_gaps(const tvi_side *side, const tv_extents *shape, const tvi_request *request, bool write);
+tvi_cut tvi_cut_at_gaps(const tvi_side *side, const tv_extents *shape, const tvi_request *request,
+                        bool write);
 
 /// Cuts until the side lies within one piece of its storage.
 tvi_cut tvi_cut_at_pieces(const tvi_side *side, const tv_extents *shape);

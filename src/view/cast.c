@@ -23,7 +23,8 @@ static void describe(const tvi_storage *storage, tvi_text *text)
     tvi_text_add(text, "converted from %s", tv_dtype_name(((const cast *)storage)->step.from));
 }
 
-static const tvi_storage_class CAST = {.resolve = resolve, .describe = describe, .destroy = tvi_layer_destroy};
+static const tvi_storage_class CAST = {
+    .resolve = resolve, .describe = describe, .destroy = tvi_layer_destroy};
 
 tv_view *tv_astype(tv_view *view, tv_dtype dtype, const tv_cast_options *options)
 {

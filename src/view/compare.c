@@ -12,25 +12,28 @@
 #include <tenview/subtensor.h>
 
 /// Elements that are widened at a time.
-enum { BATCH = 1024 };
-
-typedef struct comparer {
-    int leader;        ///< the side that is copied, and so chooses the blocks: 0 or 1
-    tv_view *follower; ///< the other side
-    tv_dtype types[2], wide[2]; ///< of actual and expected
-    const tv_compare_options *options;
-    tv_copy_options copy;
-    tv_comparison *result;
-    uint8_t *block;
-    size_t block_size;
-    bool differs; ///< there is a worst element
-} comparer;
+enum {
+    BATCH = 1024
+};
 
 typedef union batch {
     int64_t integers[BATCH];
     uint64_t naturals[BATCH];
     double reals[2 * BATCH];
 } batch;
+
+typedef struct comparer {
+    int leader;                 ///< the side that is copied, and so chooses the blocks: 0 or 1
+    tv_view *follower;          ///< the other side
+    tv_dtype types[2], wide[2]; ///< of actual and expected
+    const tv_compare_options *options;
+    tv_copy_options copy;
+    tv_comparison *result;
+    uint8_t *block;
+    size_t block_size;
+    batch values[2];
+    bool differs; ///< there is a worst element
+} comparer;
 
 /// Long doubles hold 64-bit integers exactly on both supported processors.
 typedef struct number {
@@ -60,7 +63,8 @@ static double length_of(double x, double y)
 
 static double distance(number a, number b)
 {
-    bool a_is_nan = isnan(a.real) || isnan(a.imaginary), b_is_nan = isnan(b.real) || isnan(b.imaginary);
+    bool a_is_nan = isnan(a.real) || isnan(a.imaginary),
+         b_is_nan = isnan(b.real) || isnan(b.imaginary);
     if (a_is_nan || b_is_nan)
         return a_is_nan == b_is_nan ? 0 : INFINITY;
     return length_of(a.real == b.real ? 0 : (double)(a.real - b.real),
@@ -97,9 +101,11 @@ static worst scan(const comparer *c, const batch values[2], int64_t count)
         double error = distance(number_at(&values[0], c->wide[0], i), expected);
         if (error == 0)
             continue;
-        double allowed = c->options->atol + c->options->rtol * length_of((double)expected.real, expected.imaginary);
+        double allowed = c->options->atol +
+                         c->options->rtol * length_of((double)expected.real, expected.imaginary);
         bool mismatch = isinf(error) || !(error <= allowed);
-        if (mismatch ? found.mismatches == 0 || error > found.error : found.mismatches == 0 && error > found.error) {
+        if (mismatch ? found.mismatches == 0 || error > found.error
+                     : found.mismatches == 0 && error > found.error) {
             found.at = i;
             found.error = error;
         }
@@ -112,9 +118,11 @@ static void record(comparer *c, const uint8_t *const bytes[2], worst found, cons
 {
     tv_comparison *result = c->result;
     int gravity = (found.mismatches > 0) - (result->mismatches > 0);
-    bool worse = !c->differs || gravity > 0 ||
-                 (gravity == 0 && (found.error > result->worst_error ||
-                                   (found.error == result->worst_error && comes_before(index, &result->worst_index))));
+    bool worse =
+        !c->differs || gravity > 0 ||
+        (gravity == 0 &&
+         (found.error > result->worst_error ||
+          (found.error == result->worst_error && comes_before(index, &result->worst_index))));
     result->mismatches += found.mismatches;
     if (!worse)
         return;
@@ -138,12 +146,14 @@ static tv_status compare_batch(comparer *c, const uint8_t *const blocks[2], cons
     const uint8_t *bytes[2];
     for (int side = 0; side < 2; side++)
         bytes[side] = blocks[side] + first * tvi_bytes_of(c->types[side]);
-    if (c->types[0] == c->types[1] && memcmp(bytes[0], bytes[1], (size_t)(count * tvi_bytes_of(c->types[0]))) == 0)
+    if (c->types[0] == c->types[1] &&
+        memcmp(bytes[0], bytes[1], (size_t)(count * tvi_bytes_of(c->types[0]))) == 0)
         return TV_OK;
 
-    batch values[2];
+    batch *values = c->values;
     for (int side = 0; side < 2; side++) {
-        TV_AUTO tv_view *stored = tv_wrap((void *)bytes[side], SIZE_MAX, c->types[side], TV_EXTENTS(count), NULL);
+        TV_AUTO tv_view *stored =
+            tv_wrap((void *)bytes[side], SIZE_MAX, c->types[side], TV_EXTENTS(count), NULL);
         TV_TRY(copy_packed(&values[side], c->wide[side], stored, NULL));
     }
     worst found = scan(c, values, count);
@@ -154,7 +164,8 @@ static tv_status compare_batch(comparer *c, const uint8_t *const blocks[2], cons
     return TV_OK;
 }
 
-static tv_status compare_block(void *context, const tv_region *region, const void *buffer, size_t size)
+static tv_status compare_block(void *context, const tv_region *region, const void *buffer,
+                               size_t size)
 {
     comparer *c = context;
     tv_dtype type = tv_type(c->follower);
@@ -174,7 +185,8 @@ static tv_status compare_block(void *context, const tv_region *region, const voi
     return TV_OK;
 }
 
-static tv_status compare_region(comparer *c, tv_view *actual, tv_view *expected, const tv_region *region)
+static tv_status compare_region(comparer *c, tv_view *actual, tv_view *expected,
+                                const tv_region *region)
 {
     static const tv_storage_ops OPS = {.write = compare_block};
     tv_extents shape = tv_shape(actual);
@@ -188,9 +200,11 @@ static tv_status compare_region(comparer *c, tv_view *actual, tv_view *expected,
     c->copy = c->options->copy ? *c->options->copy : (tv_copy_options){0};
     // There are two copies at work, and the follower's block may be the wider one.
     size_t budget = c->copy.budget ? c->copy.budget : tv_current_budget();
-    c->copy.budget = budget / (2 + tv_dtype_size(tv_type(c->follower)) / tv_dtype_size(tv_type(leader))) + 1;
+    c->copy.budget =
+        budget / (2 + tv_dtype_size(tv_type(c->follower)) / tv_dtype_size(tv_type(leader))) + 1;
 
-    TV_AUTO tv_view *sink = tv_from_storage(&OPS, c, tv_type(leader), &shape, &(tv_storage_options){.disposable = true});
+    TV_AUTO tv_view *sink = tv_from_storage(&OPS, c, tv_type(leader), &shape,
+                                            &(tv_storage_options){.disposable = true});
     TV_AUTO tv_view *to = tv_subtensor(sink, region, 0);
     TV_AUTO tv_view *from = to ? tv_subtensor(leader, region, 0) : NULL;
     tv_status status = tv_copy(to, from, &c->copy);
@@ -206,8 +220,10 @@ tv_status tv_compare(tv_view *actual, tv_view *expected, const tv_compare_option
     TV_TRY(tvi_require(actual, TV_CAN_READ, "the first view"));
     TV_TRY(tvi_require(expected, TV_CAN_READ, "the second view"));
     TV_TRY(TVI_GIVEN(result));
-    if (!(options->atol >= 0 && options->rtol >= 0 && options->allowed_fraction >= 0 && options->allowed_fraction <= 1))
-        return TVI_FAIL(TV_ERR_ARGUMENT, "tolerances cannot be negative or NaN, nor the allowed fraction above 1");
+    if (!(options->atol >= 0 && options->rtol >= 0 && options->allowed_fraction >= 0 &&
+          options->allowed_fraction <= 1))
+        return TVI_FAIL(TV_ERR_ARGUMENT,
+                        "tolerances cannot be negative or NaN, nor the allowed fraction above 1");
     TV_AUTO tv_view *aligned = tvi_align_axes(actual, "the first view", expected, "the second");
     TV_TRY(tvi_require(aligned, 0, "the second view"));
     tv_extents shape = tv_shape(actual), other = tv_shape(aligned);
@@ -217,9 +233,11 @@ tv_status tv_compare(tv_view *actual, tv_view *expected, const tv_compare_option
 
     tv_region region = tv_valid_region(actual), other_region = tv_valid_region(aligned);
     TV_TRY(tv_region_intersect(&region, &region, &other_region));
-    *result = (tv_comparison){.count = actual->nothing_valid || aligned->nothing_valid ? 0 : tv_region_count(&region)};
+    *result = (tv_comparison){
+        .count = actual->nothing_valid || aligned->nothing_valid ? 0 : tv_region_count(&region)};
     if (result->count > 0)
-        TV_TRY(compare_region(&(comparer){.options = options, .result = result}, actual, aligned, &region));
+        TV_TRY(compare_region(&(comparer){.options = options, .result = result}, actual, aligned,
+                              &region));
     result->close = (double)result->mismatches <= options->allowed_fraction * (double)result->count;
     return TV_OK;
 }

@@ -129,8 +129,8 @@ static tv_status copy_by_loans(tvi_transfer *piece, tvi_copier *copier)
     borrower b = {.piece = piece, .copier = copier};
     bool lent;
     tvi_request_for(&b.request, &piece->src, &piece->shape, false);
-    TV_TRY(tvi_foreign_borrow(tvi_as_foreign(piece->src.storage), &b.request.region, &lent, use_loan,
-                              &b, copier));
+    TV_TRY(tvi_foreign_borrow(tvi_as_foreign(piece->src.storage), &b.request.region, &lent,
+                              use_loan, &b, copier));
     return lent ? TV_OK : copy_by_blocks(piece, false, copier);
 }
 
@@ -152,7 +152,8 @@ static tv_status visit(tvi_transfer *piece, tvi_visitor *self)
 
 void tvi_copier_init(tvi_copier *copier, const tv_copy_options *options)
 {
-    *copier = (tvi_copier){.visitor = {visit, .takes_composites = true}, .budget = TVI_DEFAULT_BUDGET};
+    *copier =
+        (tvi_copier){.visitor = {visit, .takes_composites = true}, .budget = TVI_DEFAULT_BUDGET};
     if (!options)
         return;
     copier->control.cancelled = options->cancelled;
@@ -170,12 +171,14 @@ void tvi_copier_end(tvi_copier *copier)
     }
 }
 
-tv_status tvi_copier_run(tvi_copier *copier, const tv_view *dst, const tv_view *src, const tvi_step *step)
+tv_status tvi_copier_run(tvi_copier *copier, const tv_view *dst, const tv_view *src,
+                         const tvi_step *step)
 {
     tvi_transfer transfer;
     tvi_chain chain = {*step, NULL};
     TV_TRY(tvi_transfer_init(&transfer, dst, src, &chain));
     if (tv_count(dst) == 0)
         return TV_OK;
-    return tvi_is_memory(dst->storage) ? copy_into_memory(&transfer, copier) : tvi_walk(&transfer, &copier->visitor);
+    return tvi_is_memory(dst->storage) ? copy_into_memory(&transfer, copier)
+                                       : tvi_walk(&transfer, &copier->visitor);
 }

@@ -32,4 +32,5 @@ void tvi_copier_init(tvi_copier *copier, const tv_copy_options *options);
 void tvi_copier_end(tvi_copier *copier);
 
 /// Copies pinned views with the right capabilities, whose pieces do not get in each other's way.
-tv_status tvi_copier_run(tvi_copier *copier, const tv_view *dst, const tv_view *src, const tvi_step *step);
+tv_status tvi_copier_run(tvi_copier *copier, const tv_view *dst, const tv_view *src,
+                         const tvi_step *step);

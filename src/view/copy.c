@@ -12,7 +12,8 @@ tv_status tvi_check_copy(const tv_view *dst, const tv_view *src, const tv_copy_o
 {
     TV_TRY(tvi_require(dst, TV_CAN_WRITE, "the destination"));
     TV_TRY(tvi_require(src, TV_CAN_READ, "the source"));
-    return tvi_step_init(step, tv_type(src), tv_type(dst), options ? options->rounding : TV_ROUND_DEFAULT,
+    return tvi_step_init(step, tv_type(src), tv_type(dst),
+                         options ? options->rounding : TV_ROUND_DEFAULT,
                          options ? options->overflow : TV_OVERFLOW_DEFAULT);
 }
 
@@ -24,7 +25,8 @@ static tv_status copy_pieces(tvi_copier *copier, tv_view *dst, tv_view *src, con
 
     tvi_transfer unused;
     tvi_hazards hazards;
-    TV_TRY(tvi_transfer_init(&unused, dst, src, NULL)); // shapes that differ fail before any reading
+    TV_TRY(
+        tvi_transfer_init(&unused, dst, src, NULL)); // shapes that differ fail before any reading
     TV_TRY(tvi_find_hazards(dst, src, &hazards));
     if (hazards.overlap)
         return tvi_copy_through_temporary(copier, dst, src, step);

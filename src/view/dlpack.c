@@ -8,9 +8,19 @@
 #include <tenview/copy.h>
 #include <tenview/dlpack.h>
 
-enum { MAJOR = 1, MINOR = 1 };
-enum { DEVICE_CPU = 1, DEVICE_CUDA_HOST = 3, DEVICE_ROCM_HOST = 11 };
-enum { FLAG_READ_ONLY = 1, FLAG_COPIED = 2 };
+enum {
+    MAJOR = 1,
+    MINOR = 1
+};
+enum {
+    DEVICE_CPU = 1,
+    DEVICE_CUDA_HOST = 3,
+    DEVICE_ROCM_HOST = 11
+};
+enum {
+    FLAG_READ_ONLY = 1,
+    FLAG_COPIED = 2
+};
 
 typedef struct dl_tensor {
     void *data;
@@ -62,10 +72,11 @@ static void release_legacy(void *tensor)
 static tv_status find_type(const dl_tensor *tensor, tv_dtype *dtype)
 {
     for (*dtype = TV_BOOL; *dtype < TV_DTYPE_END; ++*dtype)
-        if (tvi_types[*dtype].dlpack_code == tensor->code && tvi_types[*dtype].bits == tensor->bits &&
-            tensor->lanes == 1)
+        if (tvi_types[*dtype].dlpack_code == tensor->code &&
+            tvi_types[*dtype].bits == tensor->bits && tensor->lanes == 1)
             return TV_OK;
-    return TVI_FAIL(TV_ERR_TYPE, "tenview has no type for DLPack's code %d with %d bits and %d lanes",
+    return TVI_FAIL(TV_ERR_TYPE,
+                    "tenview has no type for DLPack's code %d with %d bits and %d lanes",
                     tensor->code, tensor->bits, tensor->lanes);
 }
 
@@ -73,7 +84,8 @@ static tv_view *import(const dl_tensor *tensor, tv_wrap_options options)
 {
     int32_t device = tensor->device_type;
     if (device != DEVICE_CPU && device != DEVICE_CUDA_HOST && device != DEVICE_ROCM_HOST)
-        return TVI_FAIL_NULL(TV_ERR_UNSUPPORTED, "the DLPack tensor is on device type %d, not in host memory",
+        return TVI_FAIL_NULL(TV_ERR_UNSUPPORTED,
+                             "the DLPack tensor is on device type %d, not in host memory",
                              (int)device);
     tv_dtype dtype;
     tv_extents shape, strides;
@@ -88,7 +100,8 @@ static tv_view *import(const dl_tensor *tensor, tv_wrap_options options)
     }
     size_t size;
     TVI_TRY_NULL(tv_strided_span(dtype, &shape, options.strides, &options.offset, &size));
-    uint8_t *buffer = tensor->data ? (uint8_t *)tensor->data + tensor->byte_offset - options.offset : NULL;
+    uint8_t *buffer =
+        tensor->data ? (uint8_t *)tensor->data + tensor->byte_offset - options.offset : NULL;
     return tv_wrap(buffer, size, dtype, &shape, &options);
 }
 
@@ -96,8 +109,9 @@ tv_view *tv_from_dlpack(versioned *tensor)
 {
     TVI_TRY_NULL(TVI_GIVEN(tensor));
     if (tensor->major != MAJOR)
-        return TVI_FAIL_NULL(TV_ERR_UNSUPPORTED, "the tensor is of DLPack %u; tenview reads version %d",
-                             tensor->major, MAJOR);
+        return TVI_FAIL_NULL(TV_ERR_UNSUPPORTED,
+                             "the tensor is of DLPack %u; tenview reads version %d", tensor->major,
+                             MAJOR);
     return import(&tensor->tensor, (tv_wrap_options){.read_only = tensor->flags & FLAG_READ_ONLY,
                                                      .release = release_versioned,
                                                      .release_context = tensor});
@@ -106,17 +120,20 @@ tv_view *tv_from_dlpack(versioned *tensor)
 tv_view *tv_from_dlpack_legacy(legacy *tensor)
 {
     TVI_TRY_NULL(TVI_GIVEN(tensor));
-    return import(&tensor->tensor, (tv_wrap_options){.release = release_legacy, .release_context = tensor});
+    return import(&tensor->tensor,
+                  (tv_wrap_options){.release = release_legacy, .release_context = tensor});
 }
 
-typedef struct export {
+typedef struct export
+{
     union {
         versioned versioned;
         legacy legacy;
     } as;
     tv_view *view;
     int64_t shape[TV_MAX_RANK], strides[TV_MAX_RANK];
-} export;
+}
+export;
 
 static void delete_export(export *self)
 {
@@ -188,8 +205,10 @@ static export *new_export(tv_view *view, tv_export how, bool is_versioned)
     TVI_TRY_NULL(tvi_require(view, TV_CAN_READ, "the view"));
     const char *obstacle = obstacle_to_sharing(view, is_versioned);
     if (obstacle && how == TV_EXPORT_SHARE)
-        return TVI_FAIL_NULL(TV_ERR_CAPABILITY, "cannot export the view without a copy: %s", obstacle);
-    TV_AUTO tv_view *exported = obstacle || how == TV_EXPORT_COPY ? packed_copy(view) : tv_retain(view);
+        return TVI_FAIL_NULL(TV_ERR_CAPABILITY, "cannot export the view without a copy: %s",
+                             obstacle);
+    TV_AUTO tv_view *exported =
+        obstacle || how == TV_EXPORT_COPY ? packed_copy(view) : tv_retain(view);
     export *self = exported ? tvi_malloc(sizeof *self) : NULL;
     if (!self || tvi_hold(exported) != TV_OK) {
         free(self);

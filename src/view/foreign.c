@@ -96,7 +96,8 @@ tv_view *tv_from_storage(const tv_storage_ops *ops, void *context, tv_dtype dtyp
     TVI_TRY_NULL(check_piece(options->piece, shape));
 
     const char *name = options->name ? options->name : "user storage";
-    unsigned capabilities = (ops->read || ops->lend ? TV_CAN_READ : 0) | (ops->write ? TV_CAN_WRITE : 0);
+    unsigned capabilities =
+        (ops->read || ops->lend ? TV_CAN_READ : 0) | (ops->write ? TV_CAN_WRITE : 0);
     tvi_foreign *self = tvi_storage_new(sizeof *self + strlen(name) + 1, &FOREIGN, capabilities);
     if (!self)
         return NULL;
@@ -108,7 +109,9 @@ tv_view *tv_from_storage(const tv_storage_ops *ops, void *context, tv_dtype dtyp
     self->chunked = options->piece != NULL;
     self->piece.rank = shape->rank;
     for (int i = 0; i < shape->rank; i++)
-        self->piece.v[i] = self->chunked && options->piece->v[i] < shape->v[i] ? options->piece->v[i] : shape->v[i];
+        self->piece.v[i] = self->chunked && options->piece->v[i] < shape->v[i]
+                               ? options->piece->v[i]
+                               : shape->v[i];
     self->thread_safe = options->thread_safe;
     self->disposable = options->disposable;
     memcpy(self->identity, options->identity, sizeof self->identity);
@@ -144,7 +147,8 @@ static tv_status leave(const call *c, tv_status status)
     if (!c->foreign->thread_safe)
         pthread_mutex_unlock(&c->foreign->turn);
     if (status != TV_OK && tvi_failure_count() == c->failures)
-        return tv_fail(status, "%s failed with status %d, and gave no message", c->foreign->name, (int)status);
+        return tv_fail(status, "%s failed with status %d, and gave no message", c->foreign->name,
+                       (int)status);
     return status;
 }
 
@@ -155,7 +159,8 @@ tv_status tvi_foreign_move(const tvi_foreign *foreign, bool write, const tvi_req
     const tv_region *region = &request->region;
     size_t size = (size_t)request->bytes;
     if (!write && !ops->read)
-        return TVI_FAIL(TV_ERR_CAPABILITY, "%s declined a loan, and has no read entry", foreign->name);
+        return TVI_FAIL(TV_ERR_CAPABILITY, "%s declined a loan, and has no read entry",
+                        foreign->name);
     TV_TRY(tvi_poll(&copier->control));
 
     call c = enter(foreign, copier);
@@ -169,12 +174,13 @@ tv_status tvi_foreign_move(const tvi_foreign *foreign, bool write, const tvi_req
     return leave(&c, status);
 }
 
-static tv_status accept_loan(const tvi_foreign *foreign, const tv_region *region, const tv_loan *loan,
-                             tvi_storage *storage)
+static tv_status accept_loan(const tvi_foreign *foreign, const tv_region *region,
+                             const tv_loan *loan, tvi_storage *storage)
 {
     tvi_layout *layout = &storage->layout;
     tvi_memory_borrow(storage, loan->buffer);
-    tv_status status = tvi_layout_strided(layout, foreign->storage.layout.dtype, &region->size, &loan->strides);
+    tv_status status =
+        tvi_layout_strided(layout, foreign->storage.layout.dtype, &region->size, &loan->strides);
     if (status == TV_OK)
         status = tvi_place_in_buffer(layout, loan->buffer, loan->size, loan->offset);
     layout->swapped = foreign->storage.layout.swapped;
@@ -184,8 +190,8 @@ static tv_status accept_loan(const tvi_foreign *foreign, const tv_region *region
 }
 
 tv_status tvi_foreign_borrow(const tvi_foreign *foreign, const tv_region *region, bool *lent,
-                             tv_status (*use)(const tvi_storage *loan, void *argument), void *argument,
-                             tvi_copier *copier)
+                             tv_status (*use)(const tvi_storage *loan, void *argument),
+                             void *argument, tvi_copier *copier)
 {
     TV_TRY(tvi_poll(&copier->control));
     // The turn lasts as long as the loan, which the next call might otherwise overwrite.

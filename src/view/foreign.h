@@ -39,5 +39,5 @@ tv_status tvi_foreign_move(const tvi_foreign *foreign, bool write, const tvi_req
 /// Asks for a loan of `region`. If there is one, calls `use` with it as a storage of memory, and
 /// sets `lent`.
 tv_status tvi_foreign_borrow(const tvi_foreign *foreign, const tv_region *region, bool *lent,
-                             tv_status (*use)(const tvi_storage *loan, void *argument), void *argument,
-                             tvi_copier *copier);
+                             tv_status (*use)(const tvi_storage *loan, void *argument),
+                             void *argument, tvi_copier *copier);

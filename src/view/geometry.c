@@ -21,7 +21,8 @@ static int64_t clip_bound(int64_t bound, int64_t size, int64_t step, bool is_sta
     return tvi_clamp(bound < 0 ? bound + size : bound, lowest, highest);
 }
 
-static tv_status take_range(tvi_draft *draft, tvi_dim *dim, int64_t start, int64_t stop, int64_t step)
+static tv_status take_range(tvi_draft *draft, tvi_dim *dim, int64_t start, int64_t stop,
+                            int64_t step)
 {
     if (step == 0)
         return TVI_FAIL(TV_ERR_ARGUMENT, "a slice's step cannot be 0");
@@ -29,7 +30,7 @@ static tv_status take_range(tvi_draft *draft, tvi_dim *dim, int64_t start, int64
     start = clip_bound(start, dim->size, step, true);
     stop = clip_bound(stop, dim->size, step, false);
     int64_t length = tvi_max(step > 0 ? stop - start : start - stop, 0);
-    int64_t size = step == 1 ? length : tvi_ceil_div(length, tvi_abs(step));
+    int64_t size = tvi_abs(step) == 1 ? length : tvi_ceil_div(length, tvi_abs(step));
     tvi_draft_narrow(draft, dim, size > 0 ? start : 0, size, step);
     return TV_OK;
 }
@@ -38,8 +39,9 @@ static tv_status take_range(tvi_draft *draft, tvi_dim *dim, int64_t start, int64
 static tv_status take_index(tvi_draft *draft, tvi_dim dim, int axis, int64_t index)
 {
     if (index < -dim.size || index >= dim.size)
-        return TVI_FAIL(TV_ERR_RANGE, "index %" PRId64 " is out of range for axis %d, of size %" PRId64,
-                        index, axis, dim.size);
+        return TVI_FAIL(TV_ERR_RANGE,
+                        "index %" PRId64 " is out of range for axis %d, of size %" PRId64, index,
+                        axis, dim.size);
     tvi_draft_narrow(draft, &dim, index < 0 ? index + dim.size : index, 1, 1);
     draft->nothing_valid |= !tvi_all_valid(&dim);
     return TV_OK;
@@ -104,7 +106,7 @@ tv_view *tv_select(tv_view *view, const tv_selector *selectors, size_t count)
             TVI_TRY_NULL(take_index(&draft, view->dims[axis], axis, item->start));
             axis++;
         } else if (item->kind == TV_SELECT_NEW_AXIS) {
-            draft.dims[draft.rank++] = tvi_dim_along(-1, 1);
+            tvi_dim_init(&draft.dims[draft.rank++], -1, 1);
         } else {
             for (int k = 0; k < skipped; k++)
                 draft.dims[draft.rank++] = view->dims[axis++];
@@ -121,7 +123,8 @@ tv_view *tv_permute(tv_view *view, const tv_extents *order)
     TVI_TRY_NULL(tvi_check_extents(order, "order"));
     if (order->rank != view->rank)
         return TVI_FAIL_NULL(TV_ERR_SHAPE, "the permutation %s has %d axes, but shape %s has %d",
-                             tvi_quote(order).chars, order->rank, tvi_quote_shape(view).chars, view->rank);
+                             tvi_quote(order).chars, order->rank, tvi_quote_shape(view).chars,
+                             view->rank);
     tvi_draft draft;
     tvi_draft_start(&draft, view);
     uint64_t seen = 0;
@@ -145,14 +148,18 @@ tv_view *tv_broadcast(tv_view *view, const tv_extents *shape)
     int added = shape->rank - view->rank;
     for (; added >= 0 && draft.rank < shape->rank; draft.rank++) {
         int64_t size = shape->v[draft.rank];
-        tvi_dim dim = draft.rank < added ? tvi_dim_along(-1, 1) : view->dims[draft.rank - added];
+        tvi_dim dim;
+        if (draft.rank < added)
+            tvi_dim_init(&dim, -1, 1);
+        else
+            dim = view->dims[draft.rank - added];
         if (dim.size != size && dim.size != 1)
             break;
         if (dim.size != size) {
             const char *name = dim.name;
             draft.nothing_valid |= !tvi_all_valid(&dim);
             draft.repeats |= size > 1;
-            dim = tvi_dim_along(-1, size);
+            tvi_dim_init(&dim, -1, size);
             dim.name = name;
         }
         draft.dims[draft.rank] = dim;

@@ -15,7 +15,8 @@ typedef struct footprint {
     const tvi_storage *storage;
     int64_t base;       ///< the address of the layout's buffer
     int64_t begin, end; ///< addresses
-    const struct footprint *longer; ///< the nearest before this one in the sorted list that ends later
+    const struct footprint
+        *longer; ///< the nearest before this one in the sorted list that ends later
     tvi_layout layout;
 } footprint;
 
@@ -129,7 +130,8 @@ static tv_status add_destination(tvi_transfer *piece, tvi_visitor *visitor)
     s->list = list;
     footprint *f = &list[s->count++];
     take_footprint(f, piece);
-    s->hazards->lasting_damage |= !tvi_is_memory(f->storage) && !tvi_as_foreign(f->storage)->disposable;
+    s->hazards->lasting_damage |=
+        !tvi_is_memory(f->storage) && !tvi_as_foreign(f->storage)->disposable;
 
     tvi_plan plan;
     tvi_plan_init(&plan, &f->layout, &f->layout, NULL);
@@ -160,7 +162,8 @@ static tv_status run_survey(survey *s, const tv_view *dst, const tv_view *src)
     for (size_t i = 0; i < s->count; i++) {
         footprint *f = &s->list[i];
         if (find_collision(s->list, i, f))
-            return TVI_FAIL(TV_ERR_ARGUMENT, "the destination overlaps itself: two of its parts share elements");
+            return TVI_FAIL(TV_ERR_ARGUMENT,
+                            "the destination overlaps itself: two of its parts share elements");
         f->longer = i > 0 ? f - 1 : NULL;
         while (f->longer && f->longer->end <= f->end)
             f->longer = f->longer->longer;

@@ -38,7 +38,8 @@ static tvi_segment segment_at(const tvi_storage *storage, int64_t coordinate)
 
 static tv_status resolve(tvi_transfer *transfer, tvi_side *side, tvi_visitor *visitor)
 {
-    return tvi_walk_segments(transfer, side, ((const join *)side->storage)->axis, segment_at, visitor);
+    return tvi_walk_segments(transfer, side, ((const join *)side->storage)->axis, segment_at,
+                             visitor);
 }
 
 static void describe(const tvi_storage *storage, tvi_text *text)
@@ -54,7 +55,8 @@ static void destroy(tvi_storage *storage)
     free(self->parts);
 }
 
-static const tvi_storage_class JOIN = {.resolve = resolve, .describe = describe, .destroy = destroy, .cuts = true};
+static const tvi_storage_class JOIN = {
+    .resolve = resolve, .describe = describe, .destroy = destroy, .cuts = true};
 
 /// The view's storage if the view is all of a join along `axis`, as it was made; otherwise NULL.
 static const join *whole_join(const tv_view *view, int axis)
@@ -107,7 +109,8 @@ static void limit_valid_region(tvi_draft *labels, const tv_view *view, int axis,
         }
         dim->valid_begin = tvi_max(dim->valid_begin, own->valid_begin);
         if (own->valid_end < own->size)
-            dim->valid_end = tvi_max(dim->valid_begin, tvi_min(dim->valid_end, shift + own->valid_end));
+            dim->valid_end =
+                tvi_max(dim->valid_begin, tvi_min(dim->valid_end, shift + own->valid_end));
     }
 }
 
@@ -123,12 +126,14 @@ static tv_status add_view(join *self, tvi_draft *labels, const tv_view *first, t
     TV_TRY(tvi_require(aligned, 0, "the view"));
     for (int i = 0; i < first->rank; i++)
         if (aligned->dims[i].size != first->dims[i].size && (stack || i != self->axis))
-            return TVI_FAIL(TV_ERR_SHAPE, "cannot join %s and %s (view %zu): they differ on axis %d",
+            return TVI_FAIL(TV_ERR_SHAPE,
+                            "cannot join %s and %s (view %zu): they differ on axis %d",
                             tvi_quote_shape(first).chars, tvi_quote_shape(view).chars, number, i);
 
     TV_AUTO tv_view *piece = stack ? tv_insert_axis(aligned, self->axis) : tv_retain(aligned);
     TV_TRY(tvi_require(piece, 0, "the view"));
-    limit_valid_region(labels, piece, self->axis, self->count > 0 ? self->parts[self->count - 1].end : 0);
+    limit_valid_region(labels, piece, self->axis,
+                       self->count > 0 ? self->parts[self->count - 1].end : 0);
     return add_part(self, piece);
 }
 

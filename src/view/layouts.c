@@ -10,7 +10,9 @@
 #include <tenview/geometry.h>
 #include <tenview/layouts.h>
 
-enum { LARGEST_BLOCK = 1 << 20 };
+enum {
+    LARGEST_BLOCK = 1 << 20
+};
 
 /// A layout's name, parsed. Its letters are the logical axes; its items are the physical ones.
 typedef struct tag {
@@ -56,8 +58,10 @@ static tv_status parse(tag *t, const char *layout)
     }
     if (sound && block == 0)
         return TV_OK;
-    return TVI_FAIL(TV_ERR_ARGUMENT, "'%.100s' is not a layout: write each axis once, as a letter, and then "
-                    "any blocks of up to %d, as in nChw8c", layout, LARGEST_BLOCK);
+    return TVI_FAIL(TV_ERR_ARGUMENT,
+                    "'%.100s' is not a layout: write each axis once, as a letter, and then "
+                    "any blocks of up to %d, as in nChw8c",
+                    layout, LARGEST_BLOCK);
 }
 
 /// The items grouped by letter: the order in which a reshape splits or merges them.
@@ -130,12 +134,13 @@ tv_view *tv_from_layout(tv_view *view, const char *layout, const tv_extents *sha
             fits = size == t.block[i];
         else
             fits = tvi_multiply(size, block, &full.v[letter]) &&
-                   (!shape || (shape->v[letter] >= 0 && tvi_ceil_div(shape->v[letter], block) == size));
+                   (!shape ||
+                    (shape->v[letter] >= 0 && tvi_ceil_div(shape->v[letter], block) == size));
     }
     if (!fits)
         return TVI_FAIL_NULL(TV_ERR_SHAPE, "shape %s is not that of %s in layout %.100s",
-                             tvi_quote_shape(view).chars, shape ? tvi_quote(shape).chars : "a tensor",
-                             layout);
+                             tvi_quote_shape(view).chars,
+                             shape ? tvi_quote(shape).chars : "a tensor", layout);
 
     tv_extents order = grouped_items(&t);
     TV_AUTO tv_view *grouped = tv_permute(view, &order);

@@ -28,8 +28,10 @@ static void release_wrapped(tvi_storage *storage)
 }
 
 static const tvi_storage_class PLAIN = {.describe = tvi_describe_memory};
-static const tvi_storage_class WRAPPED = {.describe = tvi_describe_memory, .destroy = release_wrapped};
-static const tvi_storage_class ALIAS = {.describe = tvi_describe_memory, .destroy = tvi_layer_destroy};
+static const tvi_storage_class WRAPPED = {.describe = tvi_describe_memory,
+                                          .destroy = release_wrapped};
+static const tvi_storage_class ALIAS = {.describe = tvi_describe_memory,
+                                        .destroy = tvi_layer_destroy};
 
 void tvi_memory_borrow(tvi_storage *storage, const void *buffer)
 {
@@ -70,7 +72,8 @@ tv_view *tvi_constant(const tv_scalar *value, tv_dtype dtype)
     tvi_layout from;
     tvi_layout_packed(&from, given, TV_EXTENTS());
     tvi_layout_packed(&storage->layout, dtype, TV_EXTENTS());
-    if (tvi_cpu_copy(storage->buffer, &storage->layout, value->bytes, &from, &chain, &(tvi_control){0}) != TV_OK) {
+    if (tvi_cpu_copy(storage->buffer, &storage->layout, value->bytes, &from, &chain,
+                     &(tvi_control){0}) != TV_OK) {
         tvi_storage_destroy(storage);
         return NULL;
     }
@@ -80,20 +83,23 @@ tv_view *tvi_constant(const tv_scalar *value, tv_dtype dtype)
 tv_status tvi_place_in_buffer(tvi_layout *layout, const void *buffer, size_t size, size_t offset)
 {
     if (offset > size || offset > INT64_MAX / 64)
-        return TVI_FAIL(TV_ERR_ARGUMENT, "offset %zu lies beyond the buffer, of %zu bytes",
-                        offset, size);
+        return TVI_FAIL(TV_ERR_ARGUMENT, "offset %zu lies beyond the buffer, of %zu bytes", offset,
+                        size);
     layout->offset = 8 * (int64_t)offset;
     tvi_span span = tvi_layout_span(layout);
     if (span.begin == span.end)
         return TV_OK;
     TV_TRY(TVI_GIVEN(buffer));
     if (span.begin < 0)
-        return TVI_FAIL(TV_ERR_ARGUMENT, "negative strides reach %" PRId64 " bytes before the buffer: "
-                        "give the offset of the first element", -span.begin);
+        return TVI_FAIL(TV_ERR_ARGUMENT,
+                        "negative strides reach %" PRId64 " bytes before the buffer: "
+                        "give the offset of the first element",
+                        -span.begin);
     if ((uint64_t)span.end > size)
-        return TVI_FAIL(TV_ERR_ARGUMENT, "the buffer is too small: %s %s needs %" PRId64
-                        " bytes, and it has %zu", tv_dtype_name(layout->dtype),
-                        tvi_quote(&layout->shape).chars, span.end, size);
+        return TVI_FAIL(TV_ERR_ARGUMENT,
+                        "the buffer is too small: %s %s needs %" PRId64 " bytes, and it has %zu",
+                        tv_dtype_name(layout->dtype), tvi_quote(&layout->shape).chars, span.end,
+                        size);
     return TV_OK;
 }
 
@@ -105,8 +111,8 @@ tv_status tvi_set_byte_order(tvi_layout *layout, tv_byte_order order)
     return TV_OK;
 }
 
-static tv_status lay_out_wrapped(wrapped *self, size_t size, tv_dtype dtype, const tv_extents *shape,
-                                 const tv_wrap_options *options)
+static tv_status lay_out_wrapped(wrapped *self, size_t size, tv_dtype dtype,
+                                 const tv_extents *shape, const tv_wrap_options *options)
 {
     tvi_layout *layout = &self->storage.layout;
     tv_extents padded;
@@ -129,8 +135,9 @@ tv_view *tv_wrap(void *buffer, size_t size, tv_dtype dtype, const tv_extents *sh
 {
     static const tv_wrap_options DEFAULTS;
     options = options ? options : &DEFAULTS;
-    wrapped *self = tvi_storage_new(sizeof *self + (options->padding ? sizeof(tv_padding) : 0), &WRAPPED,
-                                    TVI_MEMORY & ~(options->read_only ? TV_CAN_WRITE : 0u));
+    wrapped *self =
+        tvi_storage_new(sizeof *self + (options->padding ? sizeof(tv_padding) : 0), &WRAPPED,
+                        TVI_MEMORY & ~(options->read_only ? TV_CAN_WRITE : 0u));
     if (!self)
         return NULL;
     self->storage.buffer = buffer;
@@ -207,7 +214,8 @@ tv_status tv_offset_to_index(const tv_view *view, int64_t offset, tv_extents *in
     bool possible = offset > INT64_MIN / 64 && offset < INT64_MAX / 64;
     tvi_answer found = possible ? tvi_find_element(&layout, 8 * offset, index) : TVI_NO;
     if (found == TVI_UNKNOWN)
-        return TVI_FAIL(TV_ERR_LIMIT, "the strides are too tangled to search for offset %" PRId64, offset);
+        return TVI_FAIL(TV_ERR_LIMIT, "the strides are too tangled to search for offset %" PRId64,
+                        offset);
     if (found == TVI_NO)
         return TVI_FAIL(TV_ERR_RANGE, "no element of %s starts at offset %" PRId64,
                         tvi_quote_shape(view).chars, offset);

@@ -5,7 +5,9 @@
 
 #include <tenview/memory.h>
 
-enum { TVI_MEMORY = TV_CAN_READ_WRITE | TV_CAN_ACCESS_MEMORY };
+enum {
+    TVI_MEMORY = TV_CAN_READ_WRITE | TV_CAN_ACCESS_MEMORY
+};
 
 void tvi_describe_memory(const tvi_storage *storage, tvi_text *text);
 

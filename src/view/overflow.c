@@ -28,14 +28,16 @@ static bool is_misfit(tv_status status, const tvi_copier *copier)
     return status == TV_ERR_OVERFLOW && copier->control.misfit.value.dtype != TV_NO_DTYPE;
 }
 
-static tv_status try_box(tvi_copier *copier, tv_view *src, const tv_selector *box, const tvi_step *step)
+static tv_status try_box(tvi_copier *copier, tv_view *src, const tv_selector *box,
+                         const tvi_step *step)
 {
     TV_AUTO tv_view *part = tv_select(src, box, (size_t)src->rank);
     return tvi_dry_run(copier, part, step);
 }
 
 /// Ends with the misfit of that one element in the copier.
-static tv_status find_first(tvi_copier *copier, tv_view *src, const tvi_step *step, tv_extents *index)
+static tv_status find_first(tvi_copier *copier, tv_view *src, const tvi_step *step,
+                            tv_extents *index)
 {
     tv_selector box[TV_MAX_RANK];
     for (int i = 0; i < src->rank; i++)
@@ -57,7 +59,8 @@ static tv_status find_first(tvi_copier *copier, tv_view *src, const tvi_step *st
     return try_box(copier, src, box, step);
 }
 
-tv_status tvi_explain_overflow(tv_status status, tvi_copier *copier, tv_view *src, const tvi_step *step)
+tv_status tvi_explain_overflow(tv_status status, tvi_copier *copier, tv_view *src,
+                               const tvi_step *step)
 {
     if (!is_misfit(status, copier))
         return status;

@@ -76,7 +76,8 @@ static tv_status allocate(owned *self, bool zeroed, bool deferred)
 {
     size_t size;
     TV_TRY(lay_out(&self->frame, &self->storage.layout, &size));
-    if (!deferred && !(self->storage.buffer = tvi_buffer_new(size, self->frame.row_alignment, zeroed)))
+    if (!deferred &&
+        !(self->storage.buffer = tvi_buffer_new(size, self->frame.row_alignment, zeroed)))
         return tvi_failed();
     self->storage.unallocated = deferred;
     self->storage.padding = has_padding(&self->frame.padding) ? &self->frame.padding : NULL;
@@ -161,7 +162,8 @@ static tv_status check_views(const owned *self, const tvi_frame *frame)
         if (view->owner)
             continue;
         if (new_rank || new_type)
-            return TVI_FAIL(TV_ERR_BUSY, "cannot change the %s of a tensor while it has other views",
+            return TVI_FAIL(TV_ERR_BUSY,
+                            "cannot change the %s of a tensor while it has other views",
                             new_rank ? "rank" : "type");
         if (is_cut_off(view, &frame->shape))
             return TVI_FAIL(TV_ERR_BUSY, "cannot resize to %s: another view would be cut off",
@@ -188,11 +190,14 @@ static uint32_t choose_capacity(const owned *self, tvi_frame *frame)
     return growing;
 }
 
-static tv_status copy_values(uint8_t *dst, const tvi_layout *to, const uint8_t *src, const tvi_layout *from)
+static tv_status copy_values(uint8_t *dst, const tvi_layout *to, const uint8_t *src,
+                             const tvi_layout *from)
 {
     tvi_chain chain = {.next = NULL};
-    TV_TRY(tvi_step_init(&chain.step, from->dtype, to->dtype, TV_ROUND_DEFAULT, TV_OVERFLOW_DEFAULT));
-    return tvi_layout_count(to) > 0 ? tvi_cpu_copy(dst, to, src, from, &chain, &(tvi_control){0}) : TV_OK;
+    TV_TRY(
+        tvi_step_init(&chain.step, from->dtype, to->dtype, TV_ROUND_DEFAULT, TV_OVERFLOW_DEFAULT));
+    return tvi_layout_count(to) > 0 ? tvi_cpu_copy(dst, to, src, from, &chain, &(tvi_control){0})
+                                    : TV_OK;
 }
 
 /// The new elements may lie where padding was written.
@@ -234,7 +239,8 @@ static bool same_but_for_shape(const tvi_frame *a, const tvi_frame *b)
            tv_extents_equal(&a->padding.after, &b->padding.after);
 }
 
-static tv_status move_values(owned *self, const tvi_frame *frame, const tvi_layout *layout, size_t size)
+static tv_status move_values(owned *self, const tvi_frame *frame, const tvi_layout *layout,
+                             size_t size)
 {
     if (same_but_for_shape(&self->frame, frame))
         return clear_new_elements(self, layout);
@@ -252,7 +258,10 @@ static tv_status reframe(owned *self, tvi_frame *frame)
 {
     tvi_layout layout;
     size_t size;
-    TV_TRY(check_views(self, frame));
+    tvi_lock_list(&self->users);
+    tv_status status = check_views(self, frame);
+    tvi_unlock_list(&self->users);
+    TV_TRY(status);
     uint32_t growing = choose_capacity(self, frame);
     TV_TRY(lay_out(frame, &layout, &size));
     if (!self->storage.unallocated)
@@ -269,7 +278,7 @@ static void follow_storage(tv_view *owner)
     const tv_extents *shape = &owner->storage->layout.shape;
     for (int i = 0; i < shape->rank; i++) {
         if (shape->rank != owner->rank)
-            owner->dims[i] = tvi_dim_along(i, 0);
+            tvi_dim_init(&owner->dims[i], i, 0);
         owner->dims[i].size = shape->v[i];
         owner->origin[i] = 0;
     }
@@ -288,7 +297,8 @@ tv_status tvi_reframe(tvi_storage *storage, tvi_frame *frame, tv_view *owner)
             follow_storage(owner);
         atomic_fetch_sub(&self->users.pins, CHANGING);
     } else {
-        status = TVI_FAIL(TV_ERR_BUSY, "the tensor's layout cannot change while it is in use: " TVI_USES);
+        status = TVI_FAIL(TV_ERR_BUSY,
+                          "the tensor's layout cannot change while it is in use: " TVI_USES);
     }
     pthread_mutex_unlock(&self->users.lock);
     return status;

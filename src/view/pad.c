@@ -27,13 +27,15 @@ static tvi_segment segment_at(const tvi_storage *storage, int64_t coordinate)
     if (self->mode == TV_BORDER_CONSTANT || self->mode == TV_BORDER_REPLICATE || size == 1) {
         tvi_segment margin = {0, self->before, input, 0, 0};
         if (index >= 0)
-            margin = (tvi_segment){self->before + size, storage->layout.shape.v[self->axis], input, size - 1, 0};
+            margin = (tvi_segment){self->before + size, storage->layout.shape.v[self->axis], input,
+                                   size - 1, 0};
         if (self->constant)
             margin.input = self->constant;
         return margin;
     }
 
-    // The margins are whole laps over the input. Reflection leaves out the element that it turns at.
+    // The margins are whole laps over the input. Reflection leaves out the element that it turns
+    // at.
     int64_t skipped = self->mode == TV_BORDER_REFLECT, length = size - skipped;
     int64_t shift = index < 0 ? 0 : skipped;
     int64_t lap = tvi_floor_div(index - shift, length), begin = self->before + shift + lap * length;
@@ -44,7 +46,8 @@ static tvi_segment segment_at(const tvi_storage *storage, int64_t coordinate)
 
 static tv_status resolve(tvi_transfer *transfer, tvi_side *side, tvi_visitor *visitor)
 {
-    return tvi_walk_segments(transfer, side, ((const pad *)side->storage)->axis, segment_at, visitor);
+    return tvi_walk_segments(transfer, side, ((const pad *)side->storage)->axis, segment_at,
+                             visitor);
 }
 
 static void describe(const tvi_storage *storage, tvi_text *text)
@@ -59,14 +62,16 @@ static void destroy(tvi_storage *storage)
     tvi_layer_destroy(storage);
 }
 
-static const tvi_storage_class PAD = {.resolve = resolve, .describe = describe, .destroy = destroy, .cuts = true};
+static const tvi_storage_class PAD = {
+    .resolve = resolve, .describe = describe, .destroy = destroy, .cuts = true};
 
 static tv_view *pad_axis(tv_view *view, int axis, int64_t before, int64_t after, tv_border mode,
                          tv_view *constant)
 {
     const tvi_dim *old = &view->dims[axis];
     if (old->size == 0 && mode != TV_BORDER_CONSTANT && before + after > 0)
-        return TVI_FAIL_NULL(TV_ERR_SHAPE, "axis %d is empty, and can be padded only with a constant", axis);
+        return TVI_FAIL_NULL(TV_ERR_SHAPE,
+                             "axis %d is empty, and can be padded only with a constant", axis);
     tv_extents shape = tv_shape(view);
     shape.v[axis] += before + after;
     pad *self = tvi_layer_new(sizeof *self, &PAD, TV_CAN_READ, view, tv_type(view), &shape);
@@ -104,7 +109,8 @@ tv_view *tv_pad(tv_view *view, const tv_padding *widths, const tv_border_options
     TVI_TRY_NULL(tvi_take_padding(&padding, widths, view->rank));
     TVI_TRY_NULL(tvi_padded_shape(&shape, tv_type(view), &shape, &padding));
     TV_AUTO tv_view *constant = NULL;
-    if (options->mode == TV_BORDER_CONSTANT && !(constant = tvi_constant(&options->value, tv_type(view))))
+    if (options->mode == TV_BORDER_CONSTANT &&
+        !(constant = tvi_constant(&options->value, tv_type(view))))
         return NULL;
 
     // The outermost axis goes on last, so that its margins are one piece each.
@@ -112,7 +118,8 @@ tv_view *tv_pad(tv_view *view, const tv_padding *widths, const tv_border_options
     for (int axis = view->rank - 1; result && axis >= 0; axis--) {
         if (padding.before.v[axis] + padding.after.v[axis] > 0) {
             TV_AUTO tv_view *inner = result;
-            result = pad_axis(inner, axis, padding.before.v[axis], padding.after.v[axis], options->mode, constant);
+            result = pad_axis(inner, axis, padding.before.v[axis], padding.after.v[axis],
+                              options->mode, constant);
         }
     }
     if (result != view)
@@ -134,6 +141,8 @@ tv_status tv_border_from_name(const char *name, tv_border *border)
             return TV_OK;
         }
     }
-    return TVI_FAIL(TV_ERR_ARGUMENT, "unknown mode '%.100s'; choose constant, replicate (or edge), "
-                    "reflect, symmetric or wrap", name);
+    return TVI_FAIL(TV_ERR_ARGUMENT,
+                    "unknown mode '%.100s'; choose constant, replicate (or edge), "
+                    "reflect, symmetric or wrap",
+                    name);
 }

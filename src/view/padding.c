@@ -40,7 +40,7 @@ static tv_status require_owned(const tv_view *view)
     if (view->storage->users)
         return TV_OK;
     return TVI_FAIL(TV_ERR_CAPABILITY, "the layout is fixed: tenview did not allocate this view's "
-                    "storage, or the view is reshaped");
+                                       "storage, or the view is reshaped");
 }
 
 tv_status tv_extend_padding(tv_view *view, const tv_padding *padding)
@@ -62,8 +62,10 @@ tv_status tv_extend_padding(tv_view *view, const tv_padding *padding)
         }
         int64_t *side = side_beyond(view, axis, after, &frame.padding);
         if (!side)
-            return TVI_FAIL(TV_ERR_RANGE, "cannot pad %s axis %d: the view does not reach the edge of "
-                            "its root there, in steps of one", after ? "after" : "before", axis);
+            return TVI_FAIL(TV_ERR_RANGE,
+                            "cannot pad %s axis %d: the view does not reach the edge of "
+                            "its root there, in steps of one",
+                            after ? "after" : "before", axis);
         *side = width;
         changes = true;
     }

@@ -53,7 +53,7 @@ static int unflatten(const tvi_side *side, const tv_extents *shape, tvi_side *re
             if (result->axis[i] < 0 && result->step[i] % size == 0)
                 result->step[i] /= size;
             else if (result->axis[i] < 0)
-                result->axis[i] = (int8_t)axis;
+                result->axis[i] = axis;
         }
         tvi_reach reach = tvi_side_reach(result, shape, axis);
         if (reach.low < 0 || reach.high >= size)
@@ -73,6 +73,7 @@ static tv_status resolve(tvi_transfer *transfer, tvi_side *side, tvi_visitor *vi
         int axis = reach.coarsest;
         int64_t size = transfer->shape.v[axis], step = tvi_abs(inner.step[axis]);
         int64_t period = row / tvi_gcd(step, row);
+        TVI_ASSUME(step > 0 && period > 1);
         int64_t fit = tvi_side_fit(&inner, &transfer->shape, &reach, 0, row);
         bool is_head = row % step == 0 && fit > 0 && fit < period;
         bool is_body = !is_head && size >= 2 * period;
@@ -96,7 +97,8 @@ static void describe(const tvi_storage *storage, tvi_text *text)
     tvi_text_add(text, ", reshaped");
 }
 
-static const tvi_storage_class RESHAPE = {.resolve = resolve, .describe = describe, .destroy = tvi_layer_destroy, .cuts = true};
+static const tvi_storage_class RESHAPE = {
+    .resolve = resolve, .describe = describe, .destroy = tvi_layer_destroy, .cuts = true};
 
 /// Works out a size of -1, and checks the count.
 static tv_status settle_shape(const tv_view *view, const tv_extents *asked, tv_extents *shape)
@@ -123,7 +125,8 @@ static tv_status settle_shape(const tv_view *view, const tv_extents *asked, tv_e
 }
 
 /// The place of an axis in row-major order: the elements outside it, then its rank among the axes
-/// of size 1 there, and their number. An axis with the same place and size in two shapes is the same.
+/// of size 1 there, and their number. An axis with the same place and size in two shapes is the
+/// same.
 typedef struct place {
     int64_t outside, size;
     int unit, units;
@@ -168,15 +171,18 @@ static tv_view *finish(tvi_storage *storage, const tv_view *view)
     draft.nothing_valid = view->nothing_valid;
     for (int i = 0; i < view->rank; i++) {
         const tvi_dim *dim = &view->dims[i];
-        int kept = dim->name || !tvi_all_valid(dim) ? same_axis(&old, i, &storage->layout.shape) : -1;
+        int kept =
+            dim->name || !tvi_all_valid(dim) ? same_axis(&old, i, &storage->layout.shape) : -1;
         if (kept >= 0) {
             draft.dims[kept] = *dim;
             draft.dims[kept].axis = kept;
             draft.dims[kept].step = 1;
         } else if (!tvi_all_valid(dim)) {
             tvi_storage_destroy(storage);
-            return TVI_FAIL_NULL(TV_ERR_SHAPE, "cannot split or merge axis %d: only part of it is valid, "
-                                 "and the valid region would no longer be a box", i);
+            return TVI_FAIL_NULL(TV_ERR_SHAPE,
+                                 "cannot split or merge axis %d: only part of it is valid, "
+                                 "and the valid region would no longer be a box",
+                                 i);
         }
     }
     return tvi_draft_finish(&draft);
@@ -194,11 +200,13 @@ static tv_view *reshape(tv_view *view, const tv_extents *asked, bool keep_memory
     if (tvi_is_memory(view->storage) && tvi_layout_reshape(&reshaped, &old, &shape))
         storage = tvi_memory_alias(view, &reshaped);
     else if (tvi_is_memory(view->storage) && keep_memory_access)
-        return TVI_FAIL_NULL(TV_ERR_SHAPE, "cannot reshape %s to %s without a copy: no strides give "
+        return TVI_FAIL_NULL(TV_ERR_SHAPE,
+                             "cannot reshape %s to %s without a copy: no strides give "
                              "that shape; copy it to a packed tensor first",
                              tvi_quote_shape(view).chars, tvi_quote(&shape).chars);
     else
-        storage = tvi_layer_new(sizeof(tvi_layer), &RESHAPE, TV_CAN_READ_WRITE, view, tv_type(view), &shape);
+        storage = tvi_layer_new(sizeof(tvi_layer), &RESHAPE, TV_CAN_READ_WRITE, view, tv_type(view),
+                                &shape);
     return storage ? finish(storage, view) : NULL;
 }
 

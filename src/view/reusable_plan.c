@@ -10,7 +10,9 @@
 #include <tenview/padding.h>
 #include <tenview/plan.h>
 
-enum { MOST_PIECES = 4096 };
+enum {
+    MOST_PIECES = 4096
+};
 
 typedef struct piece {
     tvi_plan plan;
@@ -37,7 +39,8 @@ struct tv_plan {
 static tv_status adopt_buffer(operand *side, const tvi_storage *leaf, const char *role)
 {
     if (!tvi_is_memory(leaf) || (side->whole && side->whole != leaf->whole))
-        return TVI_FAIL(TV_ERR_UNSUPPORTED, "a reusable plan needs %s to lie in one buffer of memory", role);
+        return TVI_FAIL(TV_ERR_UNSUPPORTED,
+                        "a reusable plan needs %s to lie in one buffer of memory", role);
     side->whole = leaf->whole;
     tvi_layout layout = leaf->whole->layout;
     if (leaf->whole->padding)
@@ -113,7 +116,8 @@ void tv_plan_free(tv_plan *plan)
     free(plan);
 }
 
-static tv_status run_pieces(const tv_plan *plan, uint8_t *dst, const uint8_t *src, tvi_control *control)
+static tv_status run_pieces(const tv_plan *plan, uint8_t *dst, const uint8_t *src,
+                            tvi_control *control)
 {
     for (const piece *p = plan->pieces; p < plan->pieces + plan->count; p++)
         TV_TRY(tvi_cpu_run(&p->program, &p->plan, dst, p->constant ? p->constant : src, control));
@@ -128,7 +132,8 @@ static tv_status run(const tv_plan *plan, uint8_t *dst, const uint8_t *src)
     uint8_t *saved = NULL;
     tvi_span in = plan->src.span, out = plan->dst.span;
     int64_t distance = (int64_t)((uintptr_t)src - (uintptr_t)dst);
-    if (plan->count > 1 && tvi_max(out.begin, in.begin + distance) < tvi_min(out.end, in.end + distance)) {
+    if (src && plan->count > 1 &&
+        tvi_max(out.begin, in.begin + distance) < tvi_min(out.end, in.end + distance)) {
         if (!(saved = tvi_buffer_new((size_t)in.end, TVI_CACHE_LINE, false)))
             return tvi_failed();
         memcpy(saved + in.begin, src + in.begin, (size_t)(in.end - in.begin));
@@ -154,15 +159,19 @@ static tv_status check_plan(const tv_plan *plan)
     return tv_last_status() != TV_OK ? tvi_failed() : TVI_FAIL(TV_ERR_ARGUMENT, "plan is NULL");
 }
 
-static tv_status check_buffer(const operand *side, const void *buffer, size_t size, const char *role)
+static tv_status check_buffer(const operand *side, const void *buffer, size_t size,
+                              const char *role)
 {
     if (!side->whole || (buffer && size >= (uint64_t)side->span.end))
         return TV_OK;
-    return TVI_FAIL(TV_ERR_ARGUMENT, "the buffer for %s is too small: the plan needs %" PRId64
-                    " bytes, and it has %zu", role, side->span.end, buffer ? size : 0);
+    return TVI_FAIL(TV_ERR_ARGUMENT,
+                    "the buffer for %s is too small: the plan needs %" PRId64
+                    " bytes, and it has %zu",
+                    role, side->span.end, buffer ? size : 0);
 }
 
-tv_status tv_plan_run(const tv_plan *plan, void *dst, size_t dst_size, const void *src, size_t src_size)
+tv_status tv_plan_run(const tv_plan *plan, void *dst, size_t dst_size, const void *src,
+                      size_t src_size)
 {
     TV_TRY(check_plan(plan));
     TV_TRY(check_buffer(&plan->dst, dst, dst_size, "the destination"));
@@ -178,7 +187,8 @@ static bool same_padding(const tv_view *view, const tv_padding *planned)
 }
 
 /// Finds the address that stands for the planned buffer.
-static tv_status buffer_of(const operand *side, const tv_view *view, const char *role, uint8_t **buffer)
+static tv_status buffer_of(const operand *side, const tv_view *view, const char *role,
+                           uint8_t **buffer)
 {
     *buffer = NULL;
     if (!side->whole)
@@ -187,12 +197,15 @@ static tv_status buffer_of(const operand *side, const tv_view *view, const char 
     tvi_layout given;
     tvi_lower(view, &given);
     bool same = given.dtype == planned->dtype && given.swapped == planned->swapped &&
-                tv_extents_equal(&given.shape, &planned->shape) && same_padding(view, side->whole->padding);
+                tv_extents_equal(&given.shape, &planned->shape) &&
+                same_padding(view, side->whole->padding);
     for (int i = 0; same && i < given.shape.rank; i++)
         same = given.shape.v[i] == 1 || given.strides[i] == planned->strides[i];
     if (!same)
-        return TVI_FAIL(TV_ERR_SHAPE, "%s does not have the type, shape, strides and padding of the "
-                        "planned buffer, %s %s", role, tv_dtype_name(planned->dtype), tvi_quote(&planned->shape).chars);
+        return TVI_FAIL(TV_ERR_SHAPE,
+                        "%s does not have the type, shape, strides and padding of the "
+                        "planned buffer, %s %s",
+                        role, tv_dtype_name(planned->dtype), tvi_quote(&planned->shape).chars);
     *buffer = view->storage->buffer + (given.offset - planned->offset) / 8;
     return TV_OK;
 }

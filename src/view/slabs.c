@@ -91,11 +91,13 @@ static int axis_to_share(const tvi_layout *dst, int64_t workers)
 static tv_status copy_slab(void *context, size_t worker)
 {
     slabs *s = context;
-    int64_t each = tvi_ceil_div(s->end - s->first, s->workers), first = s->first + (int64_t)worker * each;
+    int64_t each = tvi_ceil_div(s->end - s->first, s->workers),
+            first = s->first + (int64_t)worker * each;
     if (first >= s->end)
         return TV_OK;
     tvi_copier copier = *s->copier;
-    copier.control = (tvi_control){.alone = true, .worker = (int)worker, .beyond_cache = copier.control.beyond_cache};
+    copier.control = (tvi_control){
+        .alone = true, .worker = (int)worker, .beyond_cache = copier.control.beyond_cache};
     tvi_transfer slab = *s->whole;
     tvi_transfer_narrow(&slab, s->axis, first, tvi_min(each, s->end - first));
     tv_status status = copy_weaving(&slab, &copier);
@@ -124,7 +126,8 @@ tv_status tvi_copy_by_slabs(tvi_transfer *transfer, tvi_copier *copier)
     tvi_layout dst;
     tvi_side_lower(&transfer->dst, &transfer->shape, &dst);
     int64_t bytes = 2 * tvi_layout_count(&dst) * tvi_bytes_of(dst.dtype);
-    int64_t workers = bytes < 2 * TVI_BYTES_PER_THREAD ? 1 : tvi_min(bytes / TVI_BYTES_PER_THREAD, tv_threads());
+    int64_t workers =
+        bytes < 2 * TVI_BYTES_PER_THREAD ? 1 : tvi_min(bytes / TVI_BYTES_PER_THREAD, tv_threads());
     census c = {.visitor.visit = count_piece};
     if (workers > 1) {
         tvi_transfer counted = *transfer;
@@ -134,7 +137,8 @@ tv_status tvi_copy_by_slabs(tvi_transfer *transfer, tvi_copier *copier)
     tv_status status;
     copier->control.beyond_cache = tvi_is_beyond_cache(bytes, tvi_cache_size());
     if (c.pieces > 1) {
-        slabs s = {transfer, copier, axis_to_share(&dst, workers), .workers = workers, .failed = ATOMIC_FLAG_INIT};
+        slabs s = {transfer, copier, axis_to_share(&dst, workers), .workers = workers,
+                   .failed = ATOMIC_FLAG_INIT};
         status = copy_in_rounds(&s, bytes, &copier->control);
     } else if (c.pieces == 1) {
         status = tvi_walk(transfer, &copier->visitor);

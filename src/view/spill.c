@@ -21,8 +21,8 @@ typedef struct spill {
 
 static tv_status fail_file(const spill *s)
 {
-    return TVI_FAIL(TV_ERR_IO, "the copy overlaps its source, and cannot set it aside in %s: %s", s->folder,
-                    strerror(errno));
+    return TVI_FAIL(TV_ERR_IO, "the copy overlaps its source, and cannot set it aside in %s: %s",
+                    s->folder, strerror(errno));
 }
 
 static tv_status open_log(spill *s)
@@ -50,7 +50,9 @@ static tv_status log_block(void *context, const tv_region *region, const void *b
     tvi_extents_copy(&used.size, &region->size);
     s->blocks++;
     s->largest = size > s->largest ? size : s->largest;
-    return fwrite(&used, sizeof used, 1, s->file) && fwrite(buffer, size, 1, s->file) ? TV_OK : fail_file(s);
+    return fwrite(&used, sizeof used, 1, s->file) && fwrite(buffer, size, 1, s->file)
+               ? TV_OK
+               : fail_file(s);
 }
 
 static tv_status move_back(tvi_copier *copier, tv_view *dst, tv_view *src)
@@ -64,7 +66,8 @@ static tv_status play_blocks(const spill *s, tvi_copier *copier, tv_view *dst, v
     for (int64_t block = 0; block < s->blocks; block++) {
         tv_region region;
         if (!fread(&region, sizeof region, 1, s->file) ||
-            !fread(buffer, (size_t)tv_region_count(&region) * tv_dtype_size(tv_type(dst)), 1, s->file))
+            !fread(buffer, (size_t)tv_region_count(&region) * tv_dtype_size(tv_type(dst)), 1,
+                   s->file))
             return fail_file(s);
         TV_AUTO tv_view *from = tv_wrap(buffer, s->largest, tv_type(dst), &region.size, NULL);
         TV_AUTO tv_view *to = tv_subtensor(dst, &region, 0);
@@ -85,8 +88,8 @@ static tv_status play_log(const spill *s, tvi_copier *copier, tv_view *dst)
 }
 
 /// Copies into a temporary whose axes are those of `dst`.
-static tv_status set_aside(tvi_copier *copier, const tv_view *temporary, const tv_view *dst, tv_view *src,
-                           const tvi_step *step)
+static tv_status set_aside(tvi_copier *copier, const tv_view *temporary, const tv_view *dst,
+                           tv_view *src, const tvi_step *step)
 {
     TV_TRY(tvi_require(temporary, 0, "the temporary"));
     tvi_draft draft;
@@ -96,7 +99,8 @@ static tv_status set_aside(tvi_copier *copier, const tv_view *temporary, const t
     return named ? tvi_copier_run(copier, named, src, step) : tvi_failed();
 }
 
-tv_status tvi_copy_through_temporary(tvi_copier *copier, tv_view *dst, tv_view *src, const tvi_step *step)
+tv_status tvi_copy_through_temporary(tvi_copier *copier, tv_view *dst, tv_view *src,
+                                     const tvi_step *step)
 {
     tv_extents shape = tv_shape(dst);
     bool in_memory = !dst->storage->has_foreign && !src->storage->has_foreign;
@@ -108,7 +112,8 @@ tv_status tvi_copy_through_temporary(tvi_copier *copier, tv_view *dst, tv_view *
 
     spill s = {0};
     TV_TRY(open_log(&s));
-    TV_AUTO tv_view *log = tv_from_storage(&(tv_storage_ops){.write = log_block}, &s, step->to, &shape, NULL);
+    TV_AUTO tv_view *log =
+        tv_from_storage(&(tv_storage_ops){.write = log_block}, &s, step->to, &shape, NULL);
     tv_status status = set_aside(copier, log, dst, src, step);
     if (status == TV_OK)
         status = play_log(&s, copier, dst);

@@ -6,11 +6,14 @@
 #include "layout/layout.h"
 
 #include <pthread.h>
+#include <sched.h>
 #include <stdatomic.h>
 #include <tenview/view.h>
 
 /// The most derived storages, one on top of another.
-enum { TVI_MAX_DEPTH = 64 };
+enum {
+    TVI_MAX_DEPTH = 64
+};
 
 typedef struct tvi_storage tvi_storage;
 typedef struct tvi_side tvi_side;
@@ -30,20 +33,32 @@ typedef struct tvi_storage_class {
 
 /// What a storage whose layout can change must know about its users.
 typedef struct tvi_users {
-    pthread_mutex_t lock; ///< held to change the list, or the layout
     tv_view *first;       ///< of all its views
+    atomic_bool listing;  ///< a spin lock on that list, which is cheaper than a mutex
     atomic_long pins;     ///< negative while the layout changes
+    pthread_mutex_t lock; ///< held meanwhile
 } tvi_users;
+
+static inline void tvi_lock_list(tvi_users *users)
+{
+    while (atomic_exchange_explicit(&users->listing, true, memory_order_acquire))
+        sched_yield();
+}
+
+static inline void tvi_unlock_list(tvi_users *users)
+{
+    atomic_store_explicit(&users->listing, false, memory_order_release);
+}
 
 struct tvi_storage {
     const tvi_storage_class *class;
-    atomic_long references;
-    unsigned capabilities; ///< TV_CAN_ACCESS_MEMORY marks memory
+    atomic_long references; ///< its views; with `users`, 1 for all of them
+    unsigned capabilities;  ///< TV_CAN_ACCESS_MEMORY marks memory
     const char *why_read_only;
-    int depth, steps;  ///< derived storages, and value steps, on the longest way to a leaf
-    bool one_piece;    ///< it resolves to one piece of memory, whatever the view
-    bool has_foreign;  ///< some leaf is not memory
-    tvi_users *users;  ///< NULL if the layout is fixed
+    int depth, steps; ///< derived storages, and value steps, on the longest way to a leaf
+    bool one_piece;   ///< it resolves to one piece of memory, whatever the view
+    bool has_foreign; ///< some leaf is not memory
+    tvi_users *users; ///< NULL if the layout is fixed
 
     // Memory only:
     uint8_t *buffer;

@@ -18,7 +18,8 @@ tv_extents tv_coordinates(const tv_view *view)
     for (int i = 0; tv_parent(view) && i < view->rank; i++) {
         const tvi_dim *dim = &view->dims[i];
         if (dim->axis >= 0)
-            coordinates.v[i] = (view->origin[dim->axis] - view->parent->origin[dim->axis]) / dim->step;
+            coordinates.v[i] =
+                (view->origin[dim->axis] - view->parent->origin[dim->axis]) / dim->step;
     }
     return coordinates;
 }
@@ -40,16 +41,20 @@ static tv_status grow(tv_view *view, tv_extents end, bool set_sizes)
 {
     for (bool allowed = true; sticks_out(view, &end); view = view->parent) {
         if (!allowed)
-            return TVI_FAIL(TV_ERR_RANGE, "the parent would outgrow its own parent %s, which it was "
-                            "not made to extend", tvi_quote_shape(view).chars);
+            return TVI_FAIL(TV_ERR_RANGE,
+                            "the parent would outgrow its own parent %s, which it was "
+                            "not made to extend",
+                            tvi_quote_shape(view).chars);
         if (!view->parent)
             return tvi_require(view, TV_CAN_RESIZE, "the parent") == TV_OK
-                       ? tv_resize(view, &end, TV_NO_DTYPE) : tvi_failed();
+                       ? tv_resize(view, &end, TV_NO_DTYPE)
+                       : tvi_failed();
         if (!set_sizes && view->pins > 0)
             return TVI_FAIL(TV_ERR_BUSY, "the parent cannot grow while it is in use: " TVI_USES);
         for (int i = 0; i < view->rank; i++) {
             if (view->dims[i].axis < 0 && end.v[i] > view->dims[i].size)
-                return TVI_FAIL(TV_ERR_RANGE, "the parent cannot grow along its new or broadcast axis %d", i);
+                return TVI_FAIL(TV_ERR_RANGE,
+                                "the parent cannot grow along its new or broadcast axis %d", i);
             if (set_sizes)
                 view->dims[i].size = end.v[i];
         }
@@ -99,13 +104,15 @@ tv_view *tv_subtensor(tv_view *parent, const tv_region *region, unsigned flags)
 static tv_status check_sizes(int64_t length, const int64_t *sizes, size_t count)
 {
     if (!sizes && (count == 0 || (uint64_t)length % count != 0))
-        return TVI_FAIL(TV_ERR_SHAPE, "cannot split an axis of size %" PRId64 " into %zu equal parts",
-                        length, count);
+        return TVI_FAIL(TV_ERR_SHAPE,
+                        "cannot split an axis of size %" PRId64 " into %zu equal parts", length,
+                        count);
     int64_t left = sizes ? length : 0;
     for (size_t i = 0; sizes && i < count && left >= 0; i++)
         left = sizes[i] < 0 ? -1 : left - sizes[i];
     if (left != 0)
-        return TVI_FAIL(TV_ERR_SHAPE, "the sizes of the parts are negative, or do not add up to %" PRId64,
+        return TVI_FAIL(TV_ERR_SHAPE,
+                        "the sizes of the parts are negative, or do not add up to %" PRId64,
                         length);
     return TV_OK;
 }

@@ -7,7 +7,7 @@
 
 static void set_axis(tvi_side *side, int i, const tvi_dim *dim)
 {
-    side->axis[i] = (int8_t)(dim ? dim->axis : -1);
+    side->axis[i] = dim ? dim->axis : -1;
     side->step[i] = dim ? dim->step : 0;
 }
 
@@ -22,6 +22,7 @@ tv_status tvi_transfer_init(tvi_transfer *transfer, const tv_view *dst, const tv
                             const tvi_chain *chain)
 {
     int partner[TV_MAX_RANK], rank = 0;
+    TVI_ASSUME(dst->dims && src->dims);
     TV_TRY(tvi_pair_axes(dst, "the destination", src, "the source", partner));
     for (int i = 0; i < dst->rank; i++) {
         const tvi_dim *to = &dst->dims[i], *from = partner[i] >= 0 ? &src->dims[partner[i]] : NULL;
@@ -46,7 +47,8 @@ tv_status tvi_walk(tvi_transfer *transfer, tvi_visitor *visitor)
     const tvi_storage *dst = transfer->dst.storage, *src = transfer->src.storage;
     if (dst->class->resolve)
         return dst->class->resolve(transfer, &transfer->dst, visitor);
-    if (src->class->resolve && !(src->class->cuts && visitor->takes_composites && !tvi_is_memory(dst)))
+    if (src->class->resolve &&
+        !(src->class->cuts && visitor->takes_composites && !tvi_is_memory(dst)))
         return src->class->resolve(transfer, &transfer->src, visitor);
     return visitor->visit(transfer, visitor);
 }
@@ -96,6 +98,7 @@ static void copy_side(tvi_side *to, const tvi_side *from, int rank)
 
 void tvi_transfer_cut(tvi_transfer *rest, int axis, int64_t size, tvi_transfer *first)
 {
+    TVI_ASSUME(axis >= 0 && axis < rest->shape.rank);
     tvi_extents_copy(&first->shape, &rest->shape);
     copy_side(&first->dst, &rest->dst, rest->shape.rank);
     copy_side(&first->src, &rest->src, rest->shape.rank);
@@ -117,7 +120,7 @@ void tvi_side_enter(tvi_side *side, const tv_extents *shape, const tv_view *view
     for (int i = 0; i < shape->rank; i++) {
         if (side->axis[i] >= 0) {
             const tvi_dim *dim = &view->dims[side->axis[i]];
-            side->axis[i] = (int8_t)dim->axis;
+            side->axis[i] = dim->axis;
             side->step[i] *= dim->step;
         }
     }
@@ -140,6 +143,7 @@ tvi_reach tvi_side_reach(const tvi_side *side, const tv_extents *shape, int stor
 int64_t tvi_side_fit(const tvi_side *side, const tv_extents *shape, const tvi_reach *reach,
                      int64_t begin, int64_t end)
 {
+    TVI_ASSUME(reach->coarsest >= 0 && side->step[reach->coarsest] != 0);
     int64_t step = side->step[reach->coarsest], size = shape->v[reach->coarsest];
     int64_t low = reach->low - tvi_min(step, 0) * (size - 1); // of the first index alone
     int64_t high = reach->high - tvi_max(step, 0) * (size - 1);
@@ -166,7 +170,8 @@ void tvi_side_lower(const tvi_side *side, const tv_extents *shape, tvi_layout *l
 static tv_status enter_segment(tvi_transfer *transfer, tvi_side *side, int axis,
                                const tvi_segment *segment, tvi_visitor *visitor)
 {
-    side->origin[axis] = segment->first + segment->direction * (side->origin[axis] - segment->begin);
+    side->origin[axis] =
+        segment->first + segment->direction * (side->origin[axis] - segment->begin);
     for (int i = 0; i < transfer->shape.rank; i++) {
         if (side->axis[i] == axis && segment->direction == 0)
             set_axis(side, i, NULL);
@@ -190,6 +195,7 @@ tv_status tvi_walk_segments(tvi_transfer *transfer, tvi_side *side, int axis,
         int64_t fit = tvi_side_fit(side, &transfer->shape, &reach, segment.begin, segment.end);
         tvi_transfer first;
         tvi_transfer_cut(transfer, reach.coarsest, tvi_max(fit, 1), &first);
-        TV_TRY(tvi_walk_segments(&first, tvi_same_side(&first, transfer, side), axis, segment_at, visitor));
+        TV_TRY(tvi_walk_segments(&first, tvi_same_side(&first, transfer, side), axis, segment_at,
+                                 visitor));
     }
 }

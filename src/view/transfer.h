@@ -10,7 +10,7 @@
 /// An index map like a view's, except that several axes may run along one axis of the storage.
 struct tvi_side {
     const tvi_storage *storage;
-    int8_t axis[TV_MAX_RANK];  ///< of the storage, or -1
+    int axis[TV_MAX_RANK];     ///< of the storage, or -1
     int64_t step[TV_MAX_RANK]; ///< 0 with no axis
     int64_t origin[TV_MAX_RANK];
 };

@@ -32,7 +32,7 @@ void tvi_draft_root(tvi_draft *draft, tvi_storage *storage)
     draft->repeats = draft->nothing_valid = false;
     draft->rank = storage->layout.shape.rank;
     for (int i = 0; i < draft->rank; i++) {
-        draft->dims[i] = tvi_dim_along(i, storage->layout.shape.v[i]);
+        tvi_dim_init(&draft->dims[i], i, storage->layout.shape.v[i]);
         draft->origin[i] = 0;
     }
 }
@@ -64,8 +64,10 @@ void tvi_draft_narrow(tvi_draft *draft, tvi_dim *dim, int64_t start, int64_t siz
         draft->origin[dim->axis] += start * dim->step;
 
     if (dim->valid_begin != 0 || dim->valid_end != INT64_MAX) {
-        int64_t first = dim->valid_begin - start, last = tvi_min(dim->valid_end, dim->size) - 1 - start;
-        dim->valid_begin = tvi_clamp(tvi_ceil_div(step > 0 ? first : -last, tvi_abs(step)), 0, size);
+        int64_t first = dim->valid_begin - start,
+                last = tvi_min(dim->valid_end, dim->size) - 1 - start;
+        dim->valid_begin =
+            tvi_clamp(tvi_ceil_div(step > 0 ? first : -last, tvi_abs(step)), 0, size);
         dim->valid_end = tvi_clamp(tvi_floor_div(step > 0 ? last : -first, tvi_abs(step)) + 1,
                                    dim->valid_begin, size);
     }
@@ -73,23 +75,44 @@ void tvi_draft_narrow(tvi_draft *draft, tvi_dim *dim, int64_t start, int64_t siz
     dim->step *= step;
 }
 
-static void join_users(tv_view *view, tvi_users *users)
+/// Drops a reference, and returns whether it was the last. Its only holder needs no atomic write.
+static bool drop(atomic_long *references)
 {
-    pthread_mutex_lock(&users->lock);
+    return atomic_load_explicit(references, memory_order_acquire) == 1 ||
+           atomic_fetch_sub(references, 1) == 1;
+}
+
+static void attach(tv_view *view, bool first)
+{
+    tvi_storage *storage = view->storage;
+    tvi_users *users = storage->users;
+    if (first)
+        atomic_init(&storage->references, 1);
+    else if (!users)
+        atomic_fetch_add_explicit(&storage->references, 1, memory_order_relaxed);
+    if (!users)
+        return;
+    tvi_lock_list(users);
     view->next = users->first;
     if (view->next)
         view->next->previous = view;
     users->first = view;
-    pthread_mutex_unlock(&users->lock);
+    tvi_unlock_list(users);
 }
 
-static void leave_users(tv_view *view, tvi_users *users)
+/// Returns whether the view was the last of its storage.
+static bool detach(const tv_view *view)
 {
-    pthread_mutex_lock(&users->lock);
+    tvi_users *users = view->storage->users;
+    if (!users)
+        return drop(&view->storage->references);
+    tvi_lock_list(users);
     *(view->previous ? &view->previous->next : &users->first) = view->next;
     if (view->next)
         view->next->previous = view->previous;
-    pthread_mutex_unlock(&users->lock);
+    bool last = !users->first;
+    tvi_unlock_list(users);
+    return last;
 }
 
 tv_view *tvi_draft_finish(const tvi_draft *draft)
@@ -116,13 +139,20 @@ tv_view *tvi_draft_finish(const tvi_draft *draft)
                       .owner = owner,
                       .repeats = draft->repeats,
                       .nothing_valid = draft->nothing_valid};
-    for (int i = 0; i < draft->rank; i++)
-        view->dims[i] = draft->dims[i];
+    for (int i = 0; i < draft->rank; i++) {
+        const tvi_dim *from = &draft->dims[i];
+        tvi_dim *to = &view->dims[i];
+        to->size = from->size;
+        to->step = from->step;
+        to->axis = from->axis;
+        to->name = from->name;
+        to->valid_begin = from->valid_begin;
+        to->valid_end = from->valid_end;
+    }
     for (int i = 0; i < storage_rank; i++)
+        // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): the rank has not changed.
         view->origin[i] = draft->origin[i];
-    atomic_fetch_add_explicit(&storage->references, 1, memory_order_relaxed);
-    if (storage->users)
-        join_users(view, storage->users);
+    attach(view, first);
     return view;
 }
 
@@ -130,7 +160,9 @@ tv_view *tvi_root_view(tvi_storage *storage, const char *axes, const char *const
 {
     int rank = storage->layout.shape.rank;
     bool parse = axes && *axes;
-    tvi_names *names = parse ? tvi_names_parse(axes, rank) : list ? tvi_names_new(list, rank) : NULL;
+    tvi_names *names = parse  ? tvi_names_parse(axes, rank)
+                       : list ? tvi_names_new(list, rank)
+                              : NULL;
     if (!names && (parse || list)) {
         tvi_storage_destroy(storage);
         return NULL;
@@ -152,14 +184,13 @@ tv_view *tv_retain(tv_view *view)
 
 void tv_release(tv_view *view)
 {
-    while (view && atomic_fetch_sub(&view->references, 1) == 1) {
+    while (view && drop(&view->references)) {
         tv_view *parent = view->parent;
         tvi_storage *storage = view->storage;
-        if (storage->users)
-            leave_users(view, storage->users);
+        bool last = detach(view);
         tvi_names_release(view->names);
         free(view);
-        if (atomic_fetch_sub(&storage->references, 1) == 1)
+        if (last)
             tvi_storage_destroy(storage);
         view = parent;
     }
@@ -229,7 +260,8 @@ bool tv_supports(const tv_view *view, unsigned capabilities)
 
 const char *tvi_why_read_only(const tv_view *view)
 {
-    return view->repeats ? "it is a broadcast, whose elements repeat" : view->storage->why_read_only;
+    return view->repeats ? "it is a broadcast, whose elements repeat"
+                         : view->storage->why_read_only;
 }
 
 tv_status tvi_require(const tv_view *view, unsigned capabilities, const char *role)
@@ -240,9 +272,11 @@ tv_status tvi_require(const tv_view *view, unsigned capabilities, const char *ro
     if (missing == 0)
         return TV_OK;
     if (missing & TV_CAN_ACCESS_MEMORY)
-        return TVI_FAIL(TV_ERR_CAPABILITY, "%s has no memory access: copy it into memory first", role);
+        return TVI_FAIL(TV_ERR_CAPABILITY, "%s has no memory access: copy it into memory first",
+                        role);
     if (missing & TV_CAN_WRITE)
-        return TVI_FAIL(TV_ERR_CAPABILITY, "%s cannot be written: %s", role, tvi_why_read_only(view));
+        return TVI_FAIL(TV_ERR_CAPABILITY, "%s cannot be written: %s", role,
+                        tvi_why_read_only(view));
     if (missing & TV_CAN_READ)
         return TVI_FAIL(TV_ERR_CAPABILITY, "%s cannot be read: its storage is write-only", role);
     return TVI_FAIL(TV_ERR_CAPABILITY,
@@ -284,7 +318,8 @@ int64_t tv_count(const tv_view *view)
 
 int64_t tv_size(const tv_view *view, int axis)
 {
-    if (tvi_require(view, 0, "the view") != TV_OK || tvi_resolve_axis(axis, view->rank, &axis) != TV_OK)
+    if (tvi_require(view, 0, "the view") != TV_OK ||
+        tvi_resolve_axis(axis, view->rank, &axis) != TV_OK)
         return -1;
     return view->dims[axis].size;
 }

@@ -65,9 +65,15 @@ tv_view *tvi_draft_finish(const tvi_draft *draft);
 /// tv_with_axes(), or else `list`.
 tv_view *tvi_root_view(tvi_storage *storage, const char *axes, const char *const *list);
 
-static inline tvi_dim tvi_dim_along(int axis, int64_t size)
+/// Field by field: gcc builds a literal on the stack in pieces, and stalls when it reads it back.
+static inline void tvi_dim_init(tvi_dim *dim, int axis, int64_t size)
 {
-    return (tvi_dim){.size = size, .step = axis >= 0, .axis = axis, .valid_end = INT64_MAX};
+    dim->size = size;
+    dim->step = axis >= 0;
+    dim->axis = axis;
+    dim->name = NULL;
+    dim->valid_begin = 0;
+    dim->valid_end = INT64_MAX;
 }
 
 static inline bool tvi_all_valid(const tvi_dim *dim)
@@ -85,13 +91,15 @@ const char *tvi_why_read_only(const tv_view *view);
 /// Fails unless the view is there and has `capabilities`. `role` names it in the message.
 tv_status tvi_require(const tv_view *view, unsigned capabilities, const char *role);
 
-/// Keeps the view's shape, and its storage's layout, as they are. Fails if the storage is not allocated.
+/// Keeps the view's shape, and its storage's layout, as they are. Fails if the storage is not
+/// allocated.
 tv_status tvi_pin(const tv_view *view);
 tv_status tvi_pin_both(const tv_view *a, const tv_view *b);
 void tvi_unpin(const tv_view *view);
 
 /// For messages: what pins a view.
-#define TVI_USES "by a pointer or an exported array, a plan or a running copy, or a reshaped or lazy view"
+#define TVI_USES                                                                                   \
+    "by a pointer or an exported array, a plan or a running copy, or a reshaped or lazy view"
 
 /// Pin and retain, and the reverse. tvi_let_go() ignores NULL.
 tv_status tvi_hold(tv_view *view);

@@ -4,7 +4,9 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-enum { TASKS = 1000 };
+enum {
+    TASKS = 1000
+};
 
 static tv_status mark(void *context, size_t index)
 {
@@ -41,14 +43,17 @@ TEST(each_task_runs_once_with_nested_loops_and_several_callers)
 static tv_status fail_off_the_calling_thread(void *caller, size_t index)
 {
     (void)index;
-    return pthread_equal(pthread_self(), *(pthread_t *)caller) ? TV_OK : tv_fail(TV_ERR_IO, "a worker's trouble");
+    return pthread_equal(pthread_self(), *(pthread_t *)caller)
+               ? TV_OK
+               : tv_fail(TV_ERR_IO, "a worker's trouble");
 }
 
 TEST(a_workers_failure_moves_to_the_caller)
 {
     pthread_t caller = pthread_self();
     OK(tv_set_threads(2));
-    FAILS(tv_parallel_for(SIZE_MAX / 2, fail_off_the_calling_thread, &caller), TV_ERR_IO, "a worker's trouble");
+    FAILS(tv_parallel_for(SIZE_MAX / 2, fail_off_the_calling_thread, &caller), TV_ERR_IO,
+          "a worker's trouble");
 }
 
 static void run_backwards(void *context, size_t count, void (*task)(void *, size_t), void *argument)
@@ -86,9 +91,12 @@ TEST(a_long_copy_can_be_cancelled)
     OK(tv_set_threads(1));
     TV_AUTO tv_view *one = tv_zeros(TV_U8, TV_EXTENTS(), NULL);
     TV_AUTO tv_view *out = tv_empty(TV_U8, TV_EXTENTS(200 << 20), NULL);
-    FAILS(tv_copy(out, one, &(tv_copy_options){.cancelled = always, .cancelled_context = &calls}), TV_ERR_CANCELLED, "cancelled");
+    FAILS(tv_copy(out, one, &(tv_copy_options){.cancelled = always, .cancelled_context = &calls}),
+          TV_ERR_CANCELLED, "cancelled");
     CHECK(calls == 1);
 }
 
-RUN_TESTS(CASE(each_task_runs_once_with_nested_loops_and_several_callers), CASE(a_workers_failure_moves_to_the_caller),
-          CASE(large_copies_go_to_the_hosts_executor_and_small_ones_do_not), CASE(a_long_copy_can_be_cancelled))
+RUN_TESTS(CASE(each_task_runs_once_with_nested_loops_and_several_callers),
+          CASE(a_workers_failure_moves_to_the_caller),
+          CASE(large_copies_go_to_the_hosts_executor_and_small_ones_do_not),
+          CASE(a_long_copy_can_be_cancelled))

@@ -11,18 +11,18 @@
 /// The formats again, from their definitions rather than from the library's table.
 static const struct format {
     int mantissa, lowest_exponent;
-    long double largest;
+    double largest;
     bool infinity, negative_zero;
 } FORMATS[TV_DTYPE_END] = {
     [TV_F16] = {10, -14, 65504, true, true},
-    [TV_BF16] = {7, -126, 0x1.fep127L, true, true},
-    [TV_F32] = {23, -126, 0x1.fffffep127L, true, true},
-    [TV_F64] = {52, -1022, 0x1.fffffffffffffp1023L, true, true},
+    [TV_BF16] = {7, -126, 0x1.fep127, true, true},
+    [TV_F32] = {23, -126, 0x1.fffffep127, true, true},
+    [TV_F64] = {52, -1022, 0x1.fffffffffffffp1023, true, true},
     [TV_F8_E4M3FN] = {3, -6, 448, false, true},
     [TV_F8_E4M3FNUZ] = {3, -7, 240, false, false},
     [TV_F8_E5M2] = {2, -14, 57344, true, true},
     [TV_F8_E5M2FNUZ] = {2, -15, 57344, false, false},
-    [TV_F8_E8M0FNU] = {0, -127, 0x1p127L, false, false},
+    [TV_F8_E8M0FNU] = {0, -127, 0x1p127, false, false},
 };
 
 static long double value_of(const uint8_t *bytes, tv_dtype dtype)
@@ -59,7 +59,8 @@ static long double as_float(long double x, tv_dtype to, tv_overflow overflow)
     long double size = fabsl(x);
     if (size > 0 && isfinite(size)) {
         long double unit = ldexpl(1, (int)tvi_max(ilogbl(size), f->lowest_exponent) - f->mantissa);
-        size = to == TV_F8_E8M0FNU ? fmaxl(roundl(size / unit), 1) * unit : rintl(size / unit) * unit;
+        size =
+            to == TV_F8_E8M0FNU ? fmaxl(roundl(size / unit), 1) * unit : rintl(size / unit) * unit;
     }
     bool saturate = overflow == TV_OVERFLOW_SATURATE || (!overflow && tv_dtype_bits(to) == 8);
     if (size > f->largest)
@@ -70,10 +71,13 @@ static long double as_float(long double x, tv_dtype to, tv_overflow overflow)
 static long double as_integer(long double x, const tvi_step *step, tv_overflow overflow)
 {
     long double modulus = ldexpl(1, tv_dtype_bits(step->to));
-    long double low = tv_dtype_kind(step->to) == TV_KIND_INT ? -modulus / 2 : 0, high = low + modulus - 1;
+    long double low = tv_dtype_kind(step->to) == TV_KIND_INT ? -modulus / 2 : 0,
+                high = low + modulus - 1;
     if (isnan(x) || (isinf(x) && overflow == TV_OVERFLOW_WRAP))
         return 0;
-    x = step->rounding == TV_ROUND_NEAREST_EVEN ? rintl(x) : step->rounding == TV_ROUND_NEAREST_AWAY ? roundl(x) : truncl(x);
+    x = step->rounding == TV_ROUND_NEAREST_EVEN   ? rintl(x)
+        : step->rounding == TV_ROUND_NEAREST_AWAY ? roundl(x)
+                                                  : truncl(x);
     if (overflow != TV_OVERFLOW_WRAP)
         return fminl(fmaxl(x, low), high) + 0;
     x = fmodl(x, modulus);
@@ -84,22 +88,30 @@ static long double as_integer(long double x, const tvi_step *step, tv_overflow o
 static void fill_source(uint8_t *bytes, int64_t count, tv_dtype dtype)
 {
     size_t size = tv_dtype_size(dtype);
+    bool all_small = random_below(2); // some kernels have a shorter way for whole vectors of those
     for (int64_t i = 0; i < count; i++, bytes += size) {
-        int64_t whole = random_below(INT64_C(2) << random_below(40)) * (random_below(2) ? 1 : -1);
+        int64_t whole = random_below(INT64_C(2) << random_below(all_small ? 31 : 40)) *
+                        (random_below(2) ? 1 : -1);
         double real = ldexp((double)whole, -(int)random_below(20));
         float single = (float)real;
-        if (size > 2 && random_below(4) > 0)
-            memcpy(bytes, dtype == TV_F64 ? (void *)&real : dtype == TV_F32 ? (void *)&single : &whole, size);
+        if (size > 2 && (all_small || random_below(4) > 0))
+            memcpy(bytes,
+                   dtype == TV_F64   ? (void *)&real
+                   : dtype == TV_F32 ? (void *)&single
+                                     : &whole,
+                   size);
         else if (size == 1)
             *bytes = (uint8_t)i;
     }
 }
 
-static void check_pair(const tvi_kernels *kernels, const tvi_step *step, tv_overflow overflow, uint32_t mode)
+static void check_pair(const tvi_kernels *kernels, const tvi_step *step, tv_overflow overflow,
+                       uint32_t mode)
 {
     static const int64_t COUNTS[] = {1, 31, 33, 129, 300, 1100, 2500};
     tv_extents shape = TV_EXTENTS_INIT(COUNTS[random_below(7)]);
-    int64_t count = shape.v[0], dst_size = tvi_bytes_of(step->to), src_size = tvi_bytes_of(step->from);
+    int64_t count = shape.v[0], dst_size = tvi_bytes_of(step->to),
+            src_size = tvi_bytes_of(step->from);
     guarded src = guarded_new((size_t)(count * src_size), random_below(2));
     guarded dst = guarded_new((size_t)(count * dst_size), random_below(2));
     fill_source(src.bytes, count, step->from);
@@ -121,13 +133,15 @@ static void check_pair(const tvi_kernels *kernels, const tvi_step *step, tv_over
     for (int64_t i = 0; i < count; i++) {
         long double x = value_of(src.bytes + i * src_size, step->from);
         long double actual = value_of(dst.bytes + i * dst_size, step->to);
-        long double expected = step->to == TV_BOOL          ? x != 0
+        long double expected = step->to == TV_BOOL        ? x != 0
                                : tvi_is_integer(step->to) ? as_integer(x, step, overflow)
                                                           : as_float(x, step->to, overflow);
-        if (isnan(expected) ? !isnan(actual) : actual != expected || !signbit(actual) != !signbit(expected))
-            fail_at(__FILE__, __LINE__, "%s: %s %La to %s (rounding %d, overflow %d) is %La, not %La",
-                    kernels->name, tv_dtype_name(step->from), x, tv_dtype_name(step->to), step->rounding,
-                    overflow, actual, expected);
+        if (isnan(expected) ? !isnan(actual)
+                            : actual != expected || !signbit(actual) != !signbit(expected))
+            fail_at(__FILE__, __LINE__,
+                    "%s: %s %La to %s (rounding %d, overflow %d) is %La, not %La", kernels->name,
+                    tv_dtype_name(step->from), x, tv_dtype_name(step->to), step->rounding, overflow,
+                    actual, expected);
     }
     guarded_free(&src);
     guarded_free(&dst);

@@ -14,7 +14,9 @@ static void random_shape(tv_extents *shape)
     shape->rank = 1 + (int)random_below(random_below(8) ? 4 : 9);
     for (int i = 0; i < shape->rank; i++) {
         int64_t most = i == shape->rank - 1 ? room : tvi_min(room, INT64_C(8) << random_below(8));
-        int64_t size = random_below(3) == 0 ? SHORT[random_below(12)] : random_below(2) ? most : 1 + random_below(most);
+        int64_t size = random_below(3) == 0 ? SHORT[random_below(12)]
+                       : random_below(2)    ? most
+                                            : 1 + random_below(most);
         shape->v[i] = tvi_min(size, room);
         room /= shape->v[i];
         int other = (int)random_below(i + 1);
@@ -25,10 +27,12 @@ static void random_shape(tv_extents *shape)
 }
 
 /// Returns the size of the buffer, which the elements span exactly.
-static size_t random_layout(tvi_layout *layout, tv_dtype dtype, const tv_extents *shape, bool is_source)
+static size_t random_layout(tvi_layout *layout, tv_dtype dtype, const tv_extents *shape,
+                            bool is_source)
 {
     int order[TV_MAX_RANK] = {0};
-    bool permuted = random_below(is_source ? 4 : 2) > 0, plain = random_below(is_source ? 3 : 2) == 0;
+    bool permuted = random_below(is_source ? 4 : 2) > 0,
+         plain = random_below(is_source ? 3 : 2) == 0;
     for (int i = 0; i < shape->rank; i++) {
         int other = permuted ? (int)random_below(i + 1) : i;
         order[i] = order[other];
@@ -38,7 +42,9 @@ static size_t random_layout(tvi_layout *layout, tv_dtype dtype, const tv_extents
     int64_t stride = tvi_types[dtype].bits;
     for (int i = shape->rank - 1; i >= 0; i--) {
         int64_t oddity = plain ? -1 : random_below(12);
-        stride = oddity == 0 ? stride * (2 + random_below(3)) : oddity == 1 ? stride + 8 * random_below(9) : stride;
+        stride = oddity == 0   ? stride * (2 + random_below(3))
+                 : oddity == 1 ? stride + 8 * random_below(9)
+                               : stride;
         bool repeats = is_source && oddity == 2;
         layout->strides[order[i]] = repeats ? 0 : oddity == 3 || oddity == 4 ? -stride : stride;
         stride *= repeats ? 1 : shape->v[order[i]];
@@ -50,18 +56,21 @@ static size_t random_layout(tvi_layout *layout, tv_dtype dtype, const tv_extents
 /// Unsigned integers saturate; anything else has the same type on both sides.
 static void copy_element(uint8_t *dst, size_t dst_size, const uint8_t *src, size_t src_size)
 {
-    uint64_t value[2] = {0}, highest = dst_size < 8 ? (UINT64_C(1) << 8 * dst_size) - 1 : UINT64_MAX;
+    uint64_t value[2] = {0},
+             highest = dst_size < 8 ? (UINT64_C(1) << 8 * dst_size) - 1 : UINT64_MAX;
     memcpy(value, src, src_size);
     value[0] = value[0] < highest ? value[0] : highest;
     memcpy(dst, value, dst_size);
 }
 
-static void copy_plainly(uint8_t *dst, const tvi_layout *to, const uint8_t *src, const tvi_layout *from, int axis)
+static void copy_plainly(uint8_t *dst, const tvi_layout *to, const uint8_t *src,
+                         const tvi_layout *from, int axis)
 {
     if (axis == to->shape.rank)
         copy_element(dst, tv_dtype_size(to->dtype), src, tv_dtype_size(from->dtype));
     for (int64_t i = 0; axis < to->shape.rank && i < to->shape.v[axis]; i++)
-        copy_plainly(dst + i * to->strides[axis] / 8, to, src + i * from->strides[axis] / 8, from, axis + 1);
+        copy_plainly(dst + i * to->strides[axis] / 8, to, src + i * from->strides[axis] / 8, from,
+                     axis + 1);
 }
 
 /// The paths that were taken, by mover, then streamed or not, then converted or not.
@@ -119,7 +128,8 @@ TEST(every_mover_writes_its_elements_and_touches_nothing_else)
             check_one(kernels, &seen);
         for (int mover = 0; mover <= TVI_GATHER; mover++)
             for (int path = 0; path < 4; path++)
-                CHECK(seen.paths[mover][path / 2][path % 2] > 0 || (mover == TVI_SHUFFLE && !kernels->shuffle));
+                CHECK(seen.paths[mover][path / 2][path % 2] > 0 ||
+                      (mover == TVI_SHUFFLE && !kernels->shuffle));
         CHECK(seen.staged > 0 && seen.crowded > 0);
     }
 }

@@ -20,7 +20,9 @@ TEST(a_file_is_created_updated_and_replaced_only_when_whole)
 
     TV_AUTO tv_view *turned = tv_permute(file, TV_EXTENTS(1, 0));
     OK(tv_save("a.npy", turned, &(tv_write_options){.sync = true}));
-    FAILS(tv_save("a.npy", file, &(tv_write_options){.copy = &(tv_copy_options){.cancelled = always}}), TV_ERR_CANCELLED, "cancelled");
+    FAILS(tv_save("a.npy", file,
+                  &(tv_write_options){.copy = &(tv_copy_options){.cancelled = always}}),
+          TV_ERR_CANCELLED, "cancelled");
     FAILS(tv_save("a.npy", tv_open("b.npy", NULL), NULL), TV_ERR_NOT_FOUND, "b.npy: cannot open");
 
     TV_AUTO tv_view *saved = tv_open("a.npy", NULL);

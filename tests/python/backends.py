@@ -68,7 +68,9 @@ def callback_without_steps(values, rng, folder):
 
 
 def hdf5(values, rng, folder):
-    dataset = h5py.File(folder / f"{rng.integers(1 << 60)}.h5", "w").create_dataset("x", data=values)
+    dataset = h5py.File(folder / f"{rng.integers(1 << 60)}.h5", "w").create_dataset(
+        "x", data=values
+    )
     return tv.view(dataset), lambda: dataset[()]
 
 

@@ -25,7 +25,10 @@ def source(tmp_path):
     ("steps", "expected"),
     [
         ([], X),
-        (["--slice", "1:3", "--permute", "2,0,1", "--flip", "-1"], X[1:3].transpose(2, 0, 1)[..., ::-1]),
+        (
+            ["--slice", "1:3", "--permute", "2,0,1", "--flip", "-1"],
+            X[1:3].transpose(2, 0, 1)[..., ::-1],
+        ),
         (["--permute", "2,0,1", "--slice", "1:3"], X.transpose(2, 0, 1)[1:3]),
         (["--permute=(2, 0, 1)"], X.transpose(2, 0, 1)),
         (["--permute", " [-1 0 1] "], X.transpose(2, 0, 1)),
@@ -75,7 +78,10 @@ def test_an_error_names_its_cause_and_writes_nothing(cli, tmp_path, arguments, c
 def test_nothing_is_replaced_without_force_and_a_file_can_replace_itself(cli, tmp_path):
     assert "--force" in cli("copy", "x.npy", "x.npy", "--flip", "0", status=2).stderr
     assert_same(np.load(tmp_path / "x.npy"), X)
-    assert "float32 (4, 5, 6)" in cli("copy", "x.npy", "x.npy", "--flip", "0", "--force", "--verbose").stdout
+    assert (
+        "float32 (4, 5, 6)"
+        in cli("copy", "x.npy", "x.npy", "--flip", "0", "--force", "--verbose").stdout
+    )
     assert_same(np.load(tmp_path / "x.npy"), X[::-1])
 
 
@@ -88,7 +94,9 @@ def test_a_write_that_fails_halfway_leaves_no_file(cli, tmp_path):
 
 def test_termination_removes_the_unfinished_file(build, tmp_path):
     tv.create(tmp_path / "huge.npy", 1 << 33, "uint8")
-    process = subprocess.Popen([build / "bin" / "tenview", "copy", "huge.npy", "y.npy"], cwd=tmp_path)
+    process = subprocess.Popen(
+        [build / "bin" / "tenview", "copy", "huge.npy", "y.npy"], cwd=tmp_path
+    )
     while len(os.listdir(tmp_path)) == 2 and process.poll() is None:
         time.sleep(0.001)
     process.terminate()

@@ -18,7 +18,15 @@ def test_mismatches_and_the_worst_error_agree_with_numpy(seed):
     wrong = errors > atol + rtol * np.abs(expected)
     worst = np.unravel_index(np.argmax(errors * (wrong | ~wrong.any())), errors.shape)
     result = tv.compare(actual, Sliced(expected), atol=atol, rtol=rtol)
-    assert result == (not wrong.any(), errors.size, wrong.sum(), errors[worst], worst, actual[worst], expected[worst])
+    assert result == (
+        not wrong.any(),
+        errors.size,
+        wrong.sum(),
+        errors[worst],
+        worst,
+        actual[worst],
+        expected[worst],
+    )
 
 
 def test_special_values_and_large_integers():

@@ -30,7 +30,13 @@ def test_widths_are_written_as_for_numpy(widths):
 
 def test_bad_padding_is_refused():
     view = tv.view(counting(0, 3))
-    for widths, mode, cause in [(-1, "edge", "negative"), ((1, 2, 3), "edge", "widths"), (1, "edge", "empty"), (1, "mean", "unknown mode"), (1 << 62, "edge", "overflows")]:
+    for widths, mode, cause in [
+        (-1, "edge", "negative"),
+        ((1, 2, 3), "edge", "widths"),
+        (1, "edge", "empty"),
+        (1, "mean", "unknown mode"),
+        (1 << 62, "edge", "overflows"),
+    ]:
         with pytest.raises(tv.Error, match=cause):
             view.pad(widths, mode)
     assert_same(view.pad(1, value=2), np.full((2, 5), 2, np.int32))
@@ -132,14 +138,16 @@ def test_plain_layout_names_and_bad_ones():
     view = tv.view(counting(2, 3, 4, 5, 6), axes="NCDHW")
     assert_same(view.to_layout("NDHWC"), counting(2, 3, 4, 5, 6).transpose(0, 2, 3, 4, 1))
     for layout in ["nCdhw8", "ncdhw8x", "nccdhw", "nCdhw0c", "nchw"]:
-        with pytest.raises(tv.Error, match="not a layout|names 4 axes"):
+        with pytest.raises(tv.Error, match=r"not a layout|names 4 axes"):
             view.to_layout(layout)
     with pytest.raises(tv.ShapeError, match="nChw8c"):
         view.from_layout("nChw8c")
 
 
 def test_widths_by_axis():
-    assert_same(tv.view(counting(2, 3)).pad({0: 1, -1: (0, 3)}), np.pad(counting(2, 3), ((1, 1), (0, 3))))
+    assert_same(
+        tv.view(counting(2, 3)).pad({0: 1, -1: (0, 3)}), np.pad(counting(2, 3), ((1, 1), (0, 3)))
+    )
 
 
 def test_a_composite_is_put_together_before_it_goes_to_storage():
@@ -171,12 +179,22 @@ def test_random_composites_of_strided_parts(seed):
         for _ in range(rng.choice([1, 2, 3, 20])):
             shape[axis] = rng.integers(1, 9)
             part = rng.integers(0, 99, shape, np.int16)
-            kinds = [part, part, np.flip(part, rng.integers(4)), np.broadcast_to(part[:1, :, :1], shape)]
+            kinds = [
+                part,
+                part,
+                np.flip(part, rng.integers(4)),
+                np.broadcast_to(part[:1, :, :1], shape),
+            ]
             parts.append(kinds[rng.integers(4)])
-        widths, mode = rng.integers(0, 3, (4, 2)) * rng.integers(0, 2, (4, 1)), rng.choice(["constant", "edge"])
+        widths, mode = (
+            rng.integers(0, 3, (4, 2)) * rng.integers(0, 2, (4, 1)),
+            rng.choice(["constant", "edge"]),
+        )
         expected = np.pad(np.concatenate(parts, axis), widths, mode)
         room = np.full(np.add(expected.shape, rng.integers(0, 2, 4)), -1, np.int16)
-        out = np.flip(room[tuple(map(slice, expected.shape))], rng.integers(4, size=rng.integers(2)))
+        out = np.flip(
+            room[tuple(map(slice, expected.shape))], rng.integers(4, size=rng.integers(2))
+        )
         tv.copy(out, tv.concat(parts, axis).pad(widths, mode))
         assert_same(out, expected)
         assert np.count_nonzero(room >= 0) == expected.size

@@ -35,7 +35,9 @@ def random_window(rng, shape, name):
 
     def window(buffer):
         array = buffer[skew:].view(name).reshape(whole)[tuple(np.s_[::step] for step in steps)]
-        return array[tuple(np.s_[:size] for size in np.array(shape)[order])].transpose(np.argsort(order))
+        return array[tuple(np.s_[:size] for size in np.array(shape)[order])].transpose(
+            np.argsort(order)
+        )
 
     return window, raw
 
@@ -231,7 +233,8 @@ def test_several_callers_at_once_on_any_number_of_threads(threads):
 
 
 def test_a_forked_child_can_copy_on_threads(python):
-    assert "0" == python("""
+    assert (
+        python("""
         import os, numpy as np, tenview as tv
         tv.set_threads(2)
         x = np.arange(4e6).reshape(2000, 2000)
@@ -240,10 +243,13 @@ def test_a_forked_child_can_copy_on_threads(python):
             os._exit(0 if np.array_equal(tv.view(x).T.copy(), x.T) else 1)
         print(os.wait()[1])
     """)
+        == "0"
+    )
 
 
 def test_a_long_copy_can_be_interrupted(python):
-    assert "interrupted" == python("""
+    assert (
+        python("""
         import signal, numpy as np, tenview as tv
         signal.signal(signal.SIGALRM, signal.default_int_handler)
         endless = tv.view(np.zeros(1, np.uint8)).broadcast_to(1 << 50)
@@ -253,6 +259,8 @@ def test_a_long_copy_can_be_interrupted(python):
         except KeyboardInterrupt:
             print("interrupted")
     """)
+        == "interrupted"
+    )
 
 
 def test_the_environment_can_force_a_tier(python):

@@ -1,4 +1,4 @@
-"""The code in the README and the docs runs. Blocks of one page share a folder and their variables."""
+"""The code in the README and the docs runs. Blocks of a page share a folder and variables."""
 
 import os
 import re
@@ -16,7 +16,11 @@ PROGRAM = """
 #include <tenview/io.h>
 #include <tenview/tenview.h>
 static uint8_t pixels[1080 * 1920 * 3];
-int main(void) {{ {} if (tv_last_status() != TV_OK) puts(tv_last_error()); return tv_last_status(); }}
+int main(void) {{
+{}
+puts(tv_last_error());
+return tv_last_status();
+}}
 """
 
 

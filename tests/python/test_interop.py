@@ -144,7 +144,8 @@ def test_a_producer_from_before_dlpack_1():
 
 
 def test_the_package_works_without_numpy(python):
-    assert "[2.0, 1.0]" == python("""
+    assert (
+        python("""
         import array, sys
         sys.modules["numpy"] = None
         import tenview as tv
@@ -152,6 +153,8 @@ def test_the_package_works_without_numpy(python):
         tv.copy(out, tv.view(b"\\x01\\x02")[::-1])
         print(list(out))
     """)
+        == "[2.0, 1.0]"
+    )
 
 
 def test_bfloat16_without_ml_dtypes_is_an_error(python):
@@ -187,17 +190,21 @@ def test_what_torch_cannot_share_is_copied_or_refused(torch):
 
 
 def test_a_clean_exit_while_torch_holds_a_numpy_array(torch, python):
-    assert "6.0" == python("""
+    assert (
+        python("""
         import numpy as np, tenview as tv, torch
         kept = torch.from_dlpack(tv.view(np.arange(4.0)))
         torch.kept = tv.view(kept), torch.from_dlpack(tv.view(bytearray(4)))
         print(kept.sum().item())
     """)
+        == "6.0"
+    )
 
 
 @pytest.mark.parametrize("export", ["np.asarray", "np.from_dlpack", "memoryview"])
 def test_a_long_chain_of_wrappings_is_released(python, export):
-    assert python(f"""
+    assert (
+        python(f"""
         import weakref, numpy as np, tenview as tv
         v = np.zeros(3)
         first = weakref.ref(v)
@@ -205,4 +212,6 @@ def test_a_long_chain_of_wrappings_is_released(python, export):
             v = {export}(tv.view(v))
         del v
         print(first())
-    """) == "None"
+    """)
+        == "None"
+    )

@@ -30,7 +30,9 @@ def test_a_subtensor_knows_its_parent_and_its_place():
 def test_windows_shape_an_empty_parent(deferred):
     parent = tv.empty((0, 0, 0), "int32", axes="hwc", deferred=deferred)
     parts = [counting(4, 5, channels) + 100 * channels for channels in (3, 1, 2)]
-    windows = [parent.subtensor((0, 0, parent.shape[2]), x.shape, extend_parent=True) for x in parts]
+    windows = [
+        parent.subtensor((0, 0, parent.shape[2]), x.shape, extend_parent=True) for x in parts
+    ]
     assert parent.allocated != deferred
     windows[0].allocate()
     for window, part in zip(windows, parts, strict=True):
@@ -58,7 +60,9 @@ def test_a_filled_parent_grows_under_its_earlier_views():
     for origin in [(4, 0), (0, 5), (6, 6), (7, 6), (8, 6)]:
         parent.subtensor(origin, (1, 1), extend_parent=True)[...] = 7
         parent.fill_border(value=-1)
-        expected = np.pad(expected, [(0, max(o + 1 - n, 0)) for o, n in zip(origin, expected.shape, strict=True)])
+        expected = np.pad(
+            expected, [(0, max(o + 1 - n, 0)) for o, n in zip(origin, expected.shape, strict=True)]
+        )
         expected[origin] = 7
         assert_same(parent, expected)
         assert_same(earlier, expected[1:3, 1:3])
@@ -134,7 +138,11 @@ def test_the_layout_cannot_change_under_what_depends_on_it(hold):
 def test_a_resize_that_would_break_a_view_is_refused():
     view = owned(counting(4, 4))
     window = view[2:0:-1, :2]
-    for shape, dtype, cause in [((2, 4), None, "cut off"), ((16,), None, "rank"), ((4, 4), "int8", "type")]:
+    for shape, dtype, cause in [
+        ((2, 4), None, "cut off"),
+        ((16,), None, "rank"),
+        ((4, 4), "int8", "type"),
+    ]:
         with pytest.raises(tv.BusyError, match=cause):
             view.resize(shape, dtype)
     with pytest.raises(MemoryError):
@@ -203,7 +211,10 @@ def test_the_valid_region_follows_geometry():
     keys = [np.s_[:], np.s_[::-1], np.s_[1::3], np.s_[5:0:-2], 0, 4]
     for key in itertools.product(keys, repeat=3):
         order = rng.permutation(mask[key].ndim + 1).tolist()
-        part, expected = view[key][None].permute(order).astype("int8"), mask[key][None].transpose(order)
+        part, expected = (
+            view[key][None].permute(order).astype("int8"),
+            mask[key][None].transpose(order),
+        )
         actual = np.zeros(part.shape, bool)
         actual[tuple(np.s_[o : o + n] for o, n in zip(*part.valid_region, strict=True))] = True
         assert np.array_equal(actual, expected), key
@@ -227,7 +238,9 @@ def test_ways_to_write_names(axes):
     assert tv.zeros((2, 3), "uint8", axes=axes).axes == ("time", "y")
 
 
-@pytest.mark.parametrize(("axes", "cause"), [("chw", "3 axes"), ("hH", "both named"), (["h"], "1 names")])
+@pytest.mark.parametrize(
+    ("axes", "cause"), [("chw", "3 axes"), ("hH", "both named"), (["h"], "1 names")]
+)
 def test_bad_names_are_refused(axes, cause):
     with pytest.raises(tv.ShapeError, match=cause):
         tv.view(np.zeros((2, 3)), axes=axes)

@@ -94,7 +94,7 @@ def test_a_file_cut_anywhere_is_refused(tmp_path):
     view = tv.open(path)
     for size in reversed(range(path.stat().st_size)):
         os.truncate(path, size)
-        with pytest.raises(tv.FormatError, match="truncated|empty|no known format"):
+        with pytest.raises(tv.FormatError, match=r"truncated|empty|no known format"):
             tv.open(path)
     with pytest.raises(OSError, match="cut short"):
         np.asarray(view)

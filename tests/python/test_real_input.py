@@ -14,7 +14,9 @@ def check_all_ways(cli, build, folder, x, expected, steps, example, select):
     np.save(folder / "in.npy", x)
     np.save(folder / "expected.npy", np.ascontiguousarray(expected))
     cli("copy", "in.npy", "shell.npy", *steps, "--force", "--threads", "2")
-    subprocess.run([build / "examples" / "convert", example, "in.npy", "c.npy"], cwd=folder, check=True)
+    subprocess.run(
+        [build / "examples" / "convert", example, "in.npy", "c.npy"], cwd=folder, check=True
+    )
     tv.save(folder / "python.npy", select(tv.open(folder / "in.npy")))
     for name in ("shell.npy", "c.npy", "python.npy"):
         assert (folder / name).read_bytes() == (folder / "expected.npy").read_bytes(), name
@@ -31,7 +33,16 @@ def test_the_convolution_weights_of_resnet18(cli, build, tmp_path):
     steps = "--permute", "2,3,1,0", "--dtype", "float16"
     for w in weights:
         expected = w.transpose(2, 3, 1, 0).astype(np.float16)
-        check_all_ways(cli, build, tmp_path, w, expected, steps, "weights", lambda v: v.permute(2, 3, 1, 0).astype("float16"))
+        check_all_ways(
+            cli,
+            build,
+            tmp_path,
+            w,
+            expected,
+            steps,
+            "weights",
+            lambda v: v.permute(2, 3, 1, 0).astype("float16"),
+        )
 
 
 def test_a_crop_of_a_photograph(cli, build, tmp_path):
@@ -40,4 +51,13 @@ def test_a_crop_of_a_photograph(cli, build, tmp_path):
     photo, crop = data.astronaut(), np.s_[144:368, 144:368]
     expected = photo[crop].transpose(2, 0, 1).astype(np.float32)
     steps = "--slice", "144:368,144:368", "--permute", "2,0,1", "--dtype", "float32"
-    check_all_ways(cli, build, tmp_path, photo, expected, steps, "photo", lambda v: v[crop].permute(2, 0, 1).astype("float32"))
+    check_all_ways(
+        cli,
+        build,
+        tmp_path,
+        photo,
+        expected,
+        steps,
+        "photo",
+        lambda v: v[crop].permute(2, 0, 1).astype("float32"),
+    )

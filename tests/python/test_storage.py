@@ -80,7 +80,9 @@ def test_the_storages_own_exception_reaches_the_caller():
         view[1] = 0
 
 
-@pytest.mark.parametrize(("answer", "cause"), [(counting(1), "gave shape"), (np.zeros(4), "gave float64")])
+@pytest.mark.parametrize(
+    ("answer", "cause"), [(counting(1), "gave shape"), (np.zeros(4), "gave float64")]
+)
 def test_a_wrong_answer_is_an_error(answer, cause):
     class Liar(Sliced):
         def __getitem__(self, key):
@@ -125,7 +127,8 @@ def test_an_array_given_as_storage_is_still_known_to_overlap_itself():
 
 
 def test_a_child_forked_during_another_threads_turn_can_read(python):
-    assert python("""
+    assert (
+        python("""
         import os, signal, threading, numpy as np, tenview as tv
         inside, done = threading.Event(), threading.Event()
         class Waiting:
@@ -143,4 +146,6 @@ def test_a_child_forked_during_another_threads_turn_can_read(python):
             os._exit(int(view.item()) - 1)
         print(os.wait()[1])
         done.set()
-    """) == "0"
+    """)
+        == "0"
+    )

@@ -83,7 +83,9 @@ def test_every_type_converts_to_every_other(source):
             roundings(source, target), [None, "saturate", "wrap"]
         ):
             actual = converted(x, target, rounding=rounding, overflow=overflow)
-            assert_same(actual, convert(x, target, rounding, overflow)[0], (target, rounding, overflow))
+            assert_same(
+                actual, convert(x, target, rounding, overflow)[0], (target, rounding, overflow)
+            )
 
 
 @pytest.mark.parametrize("source", TYPES)
@@ -152,7 +154,9 @@ def test_a_chain_of_steps_skips_no_rounding():
         assert_same(view, expected)
 
 
-@pytest.mark.parametrize("name", ["int16", "uint32", "float16", "float64", "complex64", "complex128"])
+@pytest.mark.parametrize(
+    "name", ["int16", "uint32", "float16", "float64", "complex64", "complex128"]
+)
 def test_either_side_may_be_big_endian(name):
     x = random_bits(np.random.default_rng(4), (50, 70), name)
     big = x.byteswap().view(x.dtype.newbyteorder(">"))

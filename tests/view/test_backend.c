@@ -5,7 +5,10 @@
 #include <sched.h>
 #include <stdatomic.h>
 
-enum { SIDE = 1000, PIECE = 64 };
+enum {
+    SIDE = 1000,
+    PIECE = 64
+};
 
 /// A square of int32 whose element (y, x) is y * SIDE + x.
 typedef struct square {
@@ -44,8 +47,11 @@ static tv_status lend_square(void *context, const tv_region *region, tv_loan *lo
     for (int y = 0; y < PIECE; y++)
         for (int x = 0; x < PIECE; x++)
             s->piece[x][y] = (int32_t)((top + y) * SIDE + left + x);
-    *loan = (tv_loan){.buffer = s->piece, .size = sizeof s->piece, .strides = TV_EXTENTS_INIT(4, INT64_C(4) * PIECE),
-                      .offset = 4 * (size_t)(region->origin.v[0] - top + (region->origin.v[1] - left) * PIECE)};
+    *loan = (tv_loan){
+        .buffer = s->piece,
+        .size = sizeof s->piece,
+        .strides = TV_EXTENTS_INIT(4, INT64_C(4) * PIECE),
+        .offset = 4 * (size_t)(region->origin.v[0] - top + (region->origin.v[1] - left) * PIECE)};
     s->loans_out++;
     s->calls++;
     return TV_OK;
@@ -84,7 +90,8 @@ TEST(a_storage_that_only_reads_is_asked_once_for_each_element_within_the_budget)
     tv_view *view = tv_from_storage(&READING, &s, TV_I32, TV_EXTENTS(SIDE, SIDE), NULL);
     CHECK(tv_capabilities(view) == TV_CAN_READ);
     check_turned_window(view, &(tv_copy_options){.budget = 100000});
-    CHECK(s.elements == INT64_C(700) * 500 && s.largest <= 100000 && s.budget == 100000 && s.calls < 100);
+    CHECK(s.elements == INT64_C(700) * 500 && s.largest <= 100000 && s.budget == 100000 &&
+          s.calls < 100);
     tv_release(view);
     CHECK(s.released == 1);
 }
@@ -103,8 +110,9 @@ TEST(each_piece_is_lent_once_or_else_read)
 {
     square s = {0};
     tv_storage_ops ops = {.read = read_square, .lend = lend_square, .give_back = take_back};
-    TV_AUTO tv_view *view = tv_from_storage(&ops, &s, TV_I32, TV_EXTENTS(SIDE, SIDE),
-                                            &(tv_storage_options){.piece = TV_EXTENTS(PIECE, PIECE)});
+    TV_AUTO tv_view *view =
+        tv_from_storage(&ops, &s, TV_I32, TV_EXTENTS(SIDE, SIDE),
+                        &(tv_storage_options){.piece = TV_EXTENTS(PIECE, PIECE)});
     check_turned_window(view, NULL);
     CHECK(s.calls == INT64_C(12) * 9 && s.elements == INT64_C(54) * 500 && s.loans_out == 0);
 }
@@ -146,13 +154,17 @@ TEST(a_storages_failure_reaches_the_caller)
 {
     char message[] = "the tape snapped", bytes[4];
     tv_storage_options options = {.name = "tape"};
-    TV_AUTO tv_view *loud = tv_from_storage(&(tv_storage_ops){.read = fail_to_read}, message, TV_U8, TV_EXTENTS(4), &options);
-    TV_AUTO tv_view *mute = tv_from_storage(&(tv_storage_ops){.read = fail_to_read}, NULL, TV_U8, TV_EXTENTS(4), &options);
-    TV_AUTO tv_view *liar = tv_from_storage(&(tv_storage_ops){.lend = lend_too_little}, message, TV_U8, TV_EXTENTS(4), &options);
+    TV_AUTO tv_view *loud = tv_from_storage(&(tv_storage_ops){.read = fail_to_read}, message, TV_U8,
+                                            TV_EXTENTS(4), &options);
+    TV_AUTO tv_view *mute = tv_from_storage(&(tv_storage_ops){.read = fail_to_read}, NULL, TV_U8,
+                                            TV_EXTENTS(4), &options);
+    TV_AUTO tv_view *liar = tv_from_storage(&(tv_storage_ops){.lend = lend_too_little}, message,
+                                            TV_U8, TV_EXTENTS(4), &options);
     FAILS(tv_read(loud, NULL, bytes, 4), TV_ERR_OVERFLOW, "the tape snapped");
     FAILS(tv_read(mute, NULL, bytes, 4), TV_ERR_IO, "tape failed");
     FAILS(tv_read(liar, NULL, bytes, 4), TV_ERR_ARGUMENT, "tape made an unsound loan");
 }
 
-RUN_TESTS(CASE(a_storage_that_only_reads_is_asked_once_for_each_element_within_the_budget), CASE(wide_gaps_are_not_read),
-          CASE(each_piece_is_lent_once_or_else_read), CASE(threads_take_turns), CASE(a_storages_failure_reaches_the_caller))
+RUN_TESTS(CASE(a_storage_that_only_reads_is_asked_once_for_each_element_within_the_budget),
+          CASE(wide_gaps_are_not_read), CASE(each_piece_is_lent_once_or_else_read),
+          CASE(threads_take_turns), CASE(a_storages_failure_reaches_the_caller))

@@ -14,8 +14,14 @@ TEST(an_import_honours_the_offset_and_null_strides_and_deletes_once)
     int deletions = 0;
     for (int i = 0; i < 16; i++)
         values[i] = i;
-    DLManagedTensor tensor = {{.data = values, .device = {kDLCUDA, 0}, .ndim = 1, .dtype = {kDLInt, 32, 1},
-                               .shape = (int64_t[]){8}, .byte_offset = 32}, &deletions, count_deletion};
+    DLManagedTensor tensor = {{.data = values,
+                               .device = {kDLCUDA, 0},
+                               .ndim = 1,
+                               .dtype = {kDLInt, 32, 1},
+                               .shape = (int64_t[]){8},
+                               .byte_offset = 32},
+                              &deletions,
+                              count_deletion};
     NO_VIEW(tv_from_dlpack_legacy(&tensor), TV_ERR_UNSUPPORTED, "not in host memory");
     tensor.dl_tensor.device.device_type = kDLCPU;
     tensor.dl_tensor.dtype.lanes = 4;
@@ -59,4 +65,5 @@ TEST(what_cannot_be_shared_is_copied_or_refused)
 }
 
 RUN_TESTS(CASE(an_import_honours_the_offset_and_null_strides_and_deletes_once),
-          CASE(an_export_shares_the_memory_and_fixes_its_layout), CASE(what_cannot_be_shared_is_copied_or_refused))
+          CASE(an_export_shares_the_memory_and_fixes_its_layout),
+          CASE(what_cannot_be_shared_is_copied_or_refused))

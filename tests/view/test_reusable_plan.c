@@ -25,9 +25,11 @@ TEST(a_plan_runs_on_other_buffers_without_allocating)
     static float planes[2][3][600][640];
     random_bytes((uint8_t *)frames, sizeof frames);
     OK(tv_set_threads(2));
-    tv_view *frame = tv_wrap(frames[0], sizeof frames[0], TV_U8, TV_EXTENTS(700, 800, 3), &(tv_wrap_options){.axes = "hwc"});
+    tv_view *frame = tv_wrap(frames[0], sizeof frames[0], TV_U8, TV_EXTENTS(700, 800, 3),
+                             &(tv_wrap_options){.axes = "hwc"});
     tv_view *crop = tv_subtensor(frame, TV_REGION((50, 100, 0), (600, 640, 3)), 0);
-    tv_view *out = tv_wrap(planes[0], sizeof planes[0], TV_F32, TV_EXTENTS(3, 600, 640), &(tv_wrap_options){.axes = "chw"});
+    tv_view *out = tv_wrap(planes[0], sizeof planes[0], TV_F32, TV_EXTENTS(3, 600, 640),
+                           &(tv_wrap_options){.axes = "chw"});
     tv_plan *plan = tv_plan_copy(out, crop, NULL);
     tv_release(frame);
     tv_release(crop);
@@ -45,7 +47,8 @@ TEST(a_plan_runs_on_other_buffers_without_allocating)
     char text[300];
     tv_plan_describe(plan, text, sizeof text);
     CHECK(strstr(text, "uint8 -> float32") && strstr(text, "on 2 threads"));
-    FAILS(tv_plan_run(plan, planes[1], sizeof planes[1], frames[1], sizeof frames[1] - 1), TV_ERR_ARGUMENT, "the source is too small");
+    FAILS(tv_plan_run(plan, planes[1], sizeof planes[1], frames[1], sizeof frames[1] - 1),
+          TV_ERR_ARGUMENT, "the source is too small");
     tv_plan_free(plan);
 }
 

@@ -10,8 +10,11 @@ TEST(wrapped_memory_may_be_backwards_unaligned_and_big_endian)
 {
     uint8_t bytes[] = {9, 0, 1, 9, 0, 2, 9, 1, 0};
     int releases = 0;
-    tv_wrap_options options = {.strides = TV_EXTENTS(-3), .offset = 7, .byte_order = TV_BIG_ENDIAN,
-                               .release = count_release, .release_context = &releases};
+    tv_wrap_options options = {.strides = TV_EXTENTS(-3),
+                               .offset = 7,
+                               .byte_order = TV_BIG_ENDIAN,
+                               .release = count_release,
+                               .release_context = &releases};
     tv_view *view = tv_wrap(bytes, sizeof bytes, TV_U16, TV_EXTENTS(3), &options);
     tv_view *flipped = tv_flip(view, 0);
     tv_release(view);
@@ -20,10 +23,12 @@ TEST(wrapped_memory_may_be_backwards_unaligned_and_big_endian)
     CHECK(releases == 1);
 
     options.offset = 5;
-    NO_VIEW(tv_wrap(bytes, sizeof bytes, TV_U16, TV_EXTENTS(3), &options), TV_ERR_ARGUMENT, "1 bytes before");
+    NO_VIEW(tv_wrap(bytes, sizeof bytes, TV_U16, TV_EXTENTS(3), &options), TV_ERR_ARGUMENT,
+            "1 bytes before");
     options.offset = 7;
     options.axes = "xy,z";
-    NO_VIEW(tv_wrap(bytes, sizeof bytes, TV_U16, TV_EXTENTS(3), &options), TV_ERR_SHAPE, "names 2 axes");
+    NO_VIEW(tv_wrap(bytes, sizeof bytes, TV_U16, TV_EXTENTS(3), &options), TV_ERR_SHAPE,
+            "names 2 axes");
     CHECK(releases == 1);
 }
 
@@ -31,9 +36,12 @@ TEST(impossible_tensors_are_refused)
 {
     float buffer[5];
     const int64_t huge = INT64_C(1) << 40;
-    NO_VIEW(tv_wrap(buffer, sizeof buffer, TV_F32, TV_EXTENTS(2, 3), NULL), TV_ERR_ARGUMENT, "needs 24 bytes, and it has 20");
+    NO_VIEW(tv_wrap(buffer, sizeof buffer, TV_F32, TV_EXTENTS(2, 3), NULL), TV_ERR_ARGUMENT,
+            "needs 24 bytes, and it has 20");
     NO_VIEW(tv_wrap(NULL, 20, TV_F32, TV_EXTENTS(1), NULL), TV_ERR_ARGUMENT, "buffer is NULL");
-    NO_VIEW(tv_wrap(buffer, 20, TV_F32, TV_EXTENTS(3), &(tv_wrap_options){.strides = TV_EXTENTS(INT64_MIN)}), TV_ERR_LIMIT, "overflows");
+    NO_VIEW(tv_wrap(buffer, 20, TV_F32, TV_EXTENTS(3),
+                    &(tv_wrap_options){.strides = TV_EXTENTS(INT64_MIN)}),
+            TV_ERR_LIMIT, "overflows");
     NO_VIEW(tv_empty(TV_F32, TV_EXTENTS(huge, huge), NULL), TV_ERR_LIMIT, "overflows");
     NO_VIEW(tv_empty(TV_F32, TV_EXTENTS(0, huge, huge), NULL), TV_ERR_LIMIT, "overflows");
     NO_VIEW(tv_empty(TV_F32, TV_EXTENTS(2, -1), NULL), TV_ERR_SHAPE, "negative");
@@ -44,7 +52,8 @@ TEST(impossible_tensors_are_refused)
 TEST(a_chain_of_calls_needs_one_check)
 {
     TV_AUTO tv_view *view = counting(TV_EXTENTS(2, 3), NULL);
-    FAILS(tv_copy(view, tv_astype(tv_flip(tv_drop_axis(view, 7), 0), TV_F32, NULL), NULL), TV_ERR_RANGE, "axis 7");
+    FAILS(tv_copy(view, tv_astype(tv_flip(tv_drop_axis(view, 7), 0), TV_F32, NULL), NULL),
+          TV_ERR_RANGE, "axis 7");
     FAILS(tv_copy(view, NULL, NULL), TV_ERR_ARGUMENT, "view is NULL");
     CHECK(tv_rank(NULL) == 0 && tv_count(NULL) == 0 && !tv_supports(NULL, 0));
 }
@@ -52,7 +61,8 @@ TEST(a_chain_of_calls_needs_one_check)
 TEST(selectors_index_as_numpy_does)
 {
     TV_AUTO tv_view *view = counting(TV_EXTENTS(2, 3, 4), &(tv_alloc_options){.axes = "chw"});
-    TV_AUTO tv_view *picked = tv_select(view, (tv_selector[]){TV_INDEX(-1), TV_ELLIPSIS, TV_NEW_AXIS, TV_RANGE(TV_END, 0, -2)}, 4);
+    TV_AUTO tv_view *picked = tv_select(
+        view, (tv_selector[]){TV_INDEX(-1), TV_ELLIPSIS, TV_NEW_AXIS, TV_RANGE(TV_END, 0, -2)}, 4);
     CHECK(has_shape(picked, TV_EXTENTS(3, 1, 2)) && HOLDS(picked, int32_t, 15, 13, 19, 17, 23, 21));
     CHECK(!tv_axis_name(picked, 1) && tv_find_axis(picked, "W") == 2 && tv_size(picked, -3) == 3);
     TV_AUTO tv_view *leap = tv_slice(picked, 0, 1, INT64_MAX, INT64_MAX);
@@ -72,9 +82,12 @@ TEST(regions_and_elements_are_checked_before_they_are_written)
     OK(TV_SET(view, TV_EXTENTS(-1, -1), 9));
     OK(TV_GET(view, TV_EXTENTS(1, 1), &value));
     CHECK(value == 8);
-    FAILS(tv_write(view, TV_REGION((0, 0), (1, 3)), values, sizeof values), TV_ERR_ARGUMENT, "too small");
-    FAILS(tv_write(view, TV_REGION((1, 2), (1, 2)), values, sizeof values), TV_ERR_RANGE, "outside");
-    FAILS(tv_read(view, TV_REGION((1, INT64_MAX), (1, 2)), values, sizeof values), TV_ERR_RANGE, "overflowing");
+    FAILS(tv_write(view, TV_REGION((0, 0), (1, 3)), values, sizeof values), TV_ERR_ARGUMENT,
+          "too small");
+    FAILS(tv_write(view, TV_REGION((1, 2), (1, 2)), values, sizeof values), TV_ERR_RANGE,
+          "outside");
+    FAILS(tv_read(view, TV_REGION((1, INT64_MAX), (1, 2)), values, sizeof values), TV_ERR_RANGE,
+          "overflowing");
     FAILS(tv_read(view, TV_REGION((1), (1)), values, sizeof values), TV_ERR_SHAPE, "rank 2");
     FAILS(TV_SET(view, TV_EXTENTS(0, 0), 1.5f), TV_ERR_TYPE, "holds int32, not float32");
     FAILS(TV_SET(view, TV_EXTENTS(0, 3), 1), TV_ERR_RANGE, "out of range");
@@ -115,7 +128,8 @@ TEST(lazy_views_nest_to_a_stated_limit)
     tv_view *view = counting(TV_EXTENTS(2), NULL);
     for (int depth = 0; depth < 64; depth++) {
         TV_AUTO tv_view *inner = view;
-        view = depth < 16 ? tv_astype(inner, depth % 2 ? TV_U32 : TV_F64, &(tv_cast_options){.overflow = TV_OVERFLOW_ERROR})
+        view = depth < 16 ? tv_astype(inner, depth % 2 ? TV_U32 : TV_F64,
+                                      &(tv_cast_options){.overflow = TV_OVERFLOW_ERROR})
                           : tv_pad(inner, TV_PADDING((0), (1)), NULL);
     }
     uint32_t values[50];
@@ -126,8 +140,9 @@ TEST(lazy_views_nest_to_a_stated_limit)
     tv_release(view);
 }
 
-RUN_TESTS(CASE(wrapped_memory_may_be_backwards_unaligned_and_big_endian), CASE(impossible_tensors_are_refused),
-          CASE(a_chain_of_calls_needs_one_check), CASE(selectors_index_as_numpy_does),
+RUN_TESTS(CASE(wrapped_memory_may_be_backwards_unaligned_and_big_endian),
+          CASE(impossible_tensors_are_refused), CASE(a_chain_of_calls_needs_one_check),
+          CASE(selectors_index_as_numpy_does),
           CASE(regions_and_elements_are_checked_before_they_are_written),
-          CASE(a_call_outside_the_capabilities_names_the_cause), CASE(an_index_becomes_an_offset_and_comes_back),
-          CASE(lazy_views_nest_to_a_stated_limit))
+          CASE(a_call_outside_the_capabilities_names_the_cause),
+          CASE(an_index_becomes_an_offset_and_comes_back), CASE(lazy_views_nest_to_a_stated_limit))

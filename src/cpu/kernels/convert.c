@@ -20,6 +20,7 @@ SIMD_INLINE int64_t bytes_loaded(tvi_load load)
     case TVI_LOAD_F16:
     case TVI_LOAD_BF16: return 2;
     case TVI_LOAD_I32:
+    case TVI_LOAD_I32_TO_ODD:
     case TVI_LOAD_F32: return 4;
     default: return 8;
     }
@@ -42,14 +43,32 @@ SIMD_INLINE int64_t bytes_stored(tvi_store store)
     }
 }
 
+/// Most 64-bit integers are small, and can take a shorter way.
+SIMD_INLINE bool fit_i32(vi64 a, vi64 b)
+{
+    return !simd_any((((vu64)a + 0x80000000u) | ((vu64)b + 0x80000000u)) >> 32);
+}
+
+SIMD_INLINE vf32 i64_to_f32(vi64 a, vi64 b, bool to_odd)
+{
+    if (fit_i32(a, b)) {
+        vi32 small = simd_narrow_to_32(a, b);
+        return to_odd ? i32_to_odd_f32(small) : __builtin_convertvector(small, vf32);
+    }
+    vf64 wide_a = integer_to_f64((vu64)a, true, true), wide_b = integer_to_f64((vu64)b, true, true);
+    return to_odd ? f64_to_odd_f32(wide_a, wide_b) : simd_f64_to_f32(wide_a, wide_b);
+}
+
 SIMD_INLINE vi32 saturate_to_i32(vi64 a, vi64 b)
 {
     vi32 low = simd_narrow_to_32(a, b);
+    if (fit_i32(a, b))
+        return low;
     vi32 high = simd_narrow_to_32((vi64)((vu64)a >> 32), (vi64)((vu64)b >> 32));
     return SIMD_SELECT(high == low >> 31, low, (high >> 31) ^ INT32_MAX);
 }
 
-SIMD_INLINE vf64 fit_to_i32(vf64 x, tv_rounding rounding)
+SIMD_INLINE vf64 clamp_to_i32(vf64 x, tv_rounding rounding)
 {
     x = clamp_f64(round_f64(x, rounding), INT32_MIN, INT32_MAX);
     return (vf64)((vi64)x & (x <= (double)INT32_MAX));
@@ -62,8 +81,11 @@ SIMD_INLINE vi32 load_wide(tvi_load load, const uint8_t *src, const constants *c
     case TVI_LOAD_I64_SATURATE: return saturate_to_i32((vi64)a, (vi64)b);
     case TVI_LOAD_I64_WRAP: return simd_narrow_to_32((vi64)a, (vi64)b);
     case TVI_LOAD_F64_AS_INT:
-        return simd_f64_to_i32(fit_to_i32((vf64)a, c->args.rounding),
-                               fit_to_i32((vf64)b, c->args.rounding));
+        return simd_f64_to_i32(clamp_to_i32((vf64)a, c->args.rounding),
+                               clamp_to_i32((vf64)b, c->args.rounding));
+    case TVI_LOAD_I64_AS_F32:
+    case TVI_LOAD_I64_TO_ODD:
+        return (vi32)i64_to_f32((vi64)a, (vi64)b, load == TVI_LOAD_I64_TO_ODD);
     case TVI_LOAD_F64: return (vi32)simd_f64_to_f32((vf64)a, (vf64)b);
     default: return (vi32)f64_to_odd_f32((vf64)a, (vf64)b);
     }
@@ -79,6 +101,7 @@ SIMD_INLINE vi32 load_lanes(tvi_load load, const uint8_t *src, const constants *
     case TVI_LOAD_U16: return simd_load_widened(src, 2, false);
     case TVI_LOAD_I32:
     case TVI_LOAD_F32: return (vi32)simd_load(src);
+    case TVI_LOAD_I32_TO_ODD: return (vi32)i32_to_odd_f32((vi32)simd_load(src));
     case TVI_LOAD_F8: return (vi32)from_minifloat(simd_load_widened(src, 1, false), &c->from);
     case TVI_LOAD_E8M0: return (vi32)from_e8m0(simd_load_widened(src, 1, false));
     case TVI_LOAD_BF16: return (vi32)((vu32)simd_load_widened(src, 2, false) << 16);
@@ -103,7 +126,8 @@ SIMD_INLINE vi32 misfits(vi32 lanes, bool is_float, const tvi_convert_args *args
     return ~fits;
 }
 
-SIMD_INLINE vi32 as_integer(vi32 lanes, bool is_float, tvi_store store, const tvi_convert_args *args)
+SIMD_INLINE vi32 as_integer(vi32 lanes, bool is_float, tvi_store store,
+                            const tvi_convert_args *args)
 {
     if (!is_float) {
         if (!args->saturate)
@@ -175,7 +199,8 @@ SIMD_INLINE bool convert(uint8_t *dst, const uint8_t *src, int64_t count,
         c.to = minifloat_of(args->to);
 
     vi32 bad = {0};
-    EACH_BLOCK (at, count, SIMD_BYTES) {
+    EACH_BLOCK(at, count, SIMD_BYTES)
+    {
         vi32 v[4];
         TVI_UNROLL
         for (int k = 0; k < 4; k++) {
@@ -206,7 +231,8 @@ SIMD_INLINE bool convert(uint8_t *dst, const uint8_t *src, int64_t count,
     TO_INTEGERS(X, I32) TO_THE_REST(X, I32) X(I32, INT64) X(I32, ZERO_EXTENDED)                   \
     TO_INTEGERS(X, I64_SATURATE) X(I64_SATURATE, BOOL) TO_INTEGERS(X, I64_WRAP)                   \
     FROM_FLOAT(X, F8) FROM_FLOAT(X, E8M0) FROM_FLOAT(X, F16) FROM_FLOAT(X, BF16)                  \
-    FROM_FLOAT(X, F32)                                                                            \
+    FROM_FLOAT(X, F32) TO_SHORT_FLOATS(X, I32_TO_ODD)                                             \
+    X(I64_AS_F32, F32) TO_SHORT_FLOATS(X, I64_TO_ODD)                                             \
     TO_INTEGERS(X, F64_AS_INT) X(F64, F32) TO_SHORT_FLOATS(X, F64_TO_ODD) X(F64_TO_ODD, BOOL)
 
 #define DEFINE(load, store)                                                                       \

@@ -4,7 +4,10 @@
 
 #include "cpu/kernels/tier.h"
 
-enum { F32_INFINITY = 0x7f800000, F32_NAN = 0x7fc00000 };
+enum {
+    F32_INFINITY = 0x7f800000,
+    F32_NAN = 0x7fc00000
+};
 
 /// The constants of a signed float type narrower than float32, in the form that the lanes need.
 typedef struct minifloat {
@@ -79,7 +82,11 @@ SIMD_INLINE vi32 to_bfloat16(vf32 x)
 }
 
 // Code 0 is 2^-127, a subnormal float32, and so is the tie between it and code 1.
-enum { E8M0_SMALLEST = 0x400000, E8M0_FIRST_TIE = 0x600000, E8M0_NAN = 255 };
+enum {
+    E8M0_SMALLEST = 0x400000,
+    E8M0_FIRST_TIE = 0x600000,
+    E8M0_NAN = 255
+};
 
 SIMD_INLINE vf32 from_e8m0(vi32 code)
 {
@@ -101,9 +108,34 @@ SIMD_INLINE vf32 f64_to_odd_f32(vf64 a, vf64 b)
     vi64 exact_a = (vi64)a & INT64_MAX, exact_b = (vi64)b & INT64_MAX;
     vf64 back_a = simd_f32_to_f64((vf32)magnitude_of(nearest), 0);
     vf64 back_b = simd_f32_to_f64((vf32)magnitude_of(nearest), 1);
-    vi32 too_far = simd_narrow_to_32((vi64)(back_a > (vf64)exact_a), (vi64)(back_b > (vf64)exact_b));
-    vi32 too_near = simd_narrow_to_32((vi64)(back_a < (vf64)exact_a), (vi64)(back_b < (vf64)exact_b));
+    vi32 too_far =
+        simd_narrow_to_32((vi64)(back_a > (vf64)exact_a), (vi64)(back_b > (vf64)exact_b));
+    vi32 too_near =
+        simd_narrow_to_32((vi64)(back_a < (vf64)exact_a), (vi64)(back_b < (vf64)exact_b));
     return (vf32)(((vi32)nearest + too_far) | ((too_far | too_near) & 1));
+}
+
+// Each half of the integer goes into the mantissa of a float that has room for it. The only
+// rounding is in the last sum.
+SIMD_INLINE vf64 integer_to_f64(vu64 v, bool is_signed, bool to_odd)
+{
+    if (to_odd) {
+        // Beyond 2^53, fold the 11 lowest bits into the next, so that the rest converts exactly.
+        vu64 large = (vu64)((v + (is_signed ? UINT64_C(1) << 53 : 0)) >> (53 + is_signed) != 0);
+        vu64 folded = (v | ((v & 0x7ff) + 0x7ff)) & ~UINT64_C(0x7ff);
+        v = SIMD_SELECT(large, folded, v);
+    }
+    vf64 low = (vf64)((v & UINT32_MAX) | (vu64)SIMD_SPLAT(vf64, 0x1p52));
+    vf64 high = (vf64)((v >> 32 ^ (is_signed ? 0x80000000u : 0)) | (vu64)SIMD_SPLAT(vf64, 0x1p84));
+    return (high - (0x1p84 + 0x1p52 + (is_signed ? 0x1p63 : 0))) + low;
+}
+
+/// Beyond 2^24, folds the 8 lowest bits into the next, so that the rest converts exactly.
+SIMD_INLINE vf32 i32_to_odd_f32(vi32 v)
+{
+    vi32 is_small = (vi32)(((vu32)v + (1 << 24)) >> 25) == 0;
+    return __builtin_convertvector(SIMD_SELECT(is_small, v, (v | ((v & 0xff) + 0xff)) & ~0xff),
+                                   vf32);
 }
 
 // These return a value that truncates to the rounded integer. Adding the float just below one half

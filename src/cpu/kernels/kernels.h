@@ -9,7 +9,9 @@
 #include <tenview/copy.h>
 
 /// A converting kernel takes at least this many numbers, on any tier.
-enum { TVI_CONVERT_BLOCK = 32 };
+enum {
+    TVI_CONVERT_BLOCK = 32
+};
 
 /// How a converting kernel gets a number into a lane of 32 bits: as an int32 up to
 /// TVI_LOAD_F64_AS_INT, and as a float32 from there on.
@@ -29,7 +31,11 @@ typedef enum tvi_load {
     TVI_LOAD_BF16,
     TVI_LOAD_F32,
     TVI_LOAD_F64,
-    TVI_LOAD_F64_TO_ODD, ///< so that rounding again, to a narrower type, is as good as rounding once
+    TVI_LOAD_I64_AS_F32,
+    // These round to odd, so that rounding again, to a narrower float, is as good as rounding once.
+    TVI_LOAD_F64_TO_ODD,
+    TVI_LOAD_I32_TO_ODD,
+    TVI_LOAD_I64_TO_ODD,
     TVI_LOADS,
 } tvi_load;
 
@@ -95,7 +101,7 @@ typedef struct tvi_pattern {
     int rows;   ///< of the destination: 1, or one for each output
     int64_t dst_pitch, src_pitch; ///< from one pixel to the next
     int64_t input_at[4];
-    int64_t source_of[32]; ///< for each byte of a pixel, row after row
+    int64_t source_of[32];     ///< for each byte of a pixel, row after row
     uint8_t indices[4][4][16]; ///< by output and input
 } tvi_pattern;
 
@@ -109,6 +115,7 @@ typedef struct tvi_lookahead {
 static inline void tvi_look_ahead(tvi_lookahead *ahead, int64_t lines)
 {
     for (; lines > 0 && ahead->at != ahead->end; lines--)
+        // NOLINTNEXTLINE(performance-no-int-to-ptr): see `base`.
         __builtin_prefetch((const void *)(ahead->base + (uintptr_t)*ahead->at++), 0, 2);
 }
 
@@ -122,10 +129,11 @@ typedef struct tvi_kernels {
 
     /// For cells of 1, 2, 4, 8 or 16 bytes. Source column j is contiguous, at `src_at[j]`.
     /// Destination row i is contiguous, at `dst_at[i]`, or without that table at `i * pitch`. Takes
-    /// at least 16 / width rows, and `lanes` times as many columns. `crowded` says that the source lines
-    /// would not stay in the first-level cache from one row to the next.
+    /// at least 16 / width rows, and `lanes` times as many columns. `crowded` says that the source
+    /// lines would not stay in the first-level cache from one row to the next.
     void (*transpose)(uint8_t *dst, const int64_t *dst_at, int64_t pitch, const uint8_t *src,
-                      const int64_t *src_at, int64_t rows, int64_t columns, int64_t width, bool crowded);
+                      const int64_t *src_at, int64_t rows, int64_t columns, int64_t width,
+                      bool crowded);
 
     /// NULL on a tier with no byte lookup, where the other kernels are faster.
     void (*shuffle)(uint8_t *dst, int64_t row_pitch, const uint8_t *src, int64_t pixels,

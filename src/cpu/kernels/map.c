@@ -11,24 +11,12 @@ SIMD_INLINE vu64 swap_bytes(vu64 v, int64_t width)
     return width == 8 ? v << 32 | v >> 32 : v;
 }
 
-// Each half of the integer goes into the mantissa of a float that has room for it. The only
-// rounding is in the last sum.
-SIMD_INLINE vf64 integer_to_f64(vu64 v, bool is_signed, bool to_odd)
-{
-    if (to_odd) {
-        // Beyond 2^53, fold the 11 lowest bits into the next, so that the rest converts exactly.
-        vu64 large = (vu64)((v + (is_signed ? UINT64_C(1) << 53 : 0)) >> (53 + is_signed) != 0);
-        vu64 folded = (v | ((v & 0x7ff) + 0x7ff)) & ~UINT64_C(0x7ff);
-        v = SIMD_SELECT(large, folded, v);
-    }
-    vf64 low = (vf64)((v & UINT32_MAX) | (vu64)SIMD_SPLAT(vf64, 0x1p52));
-    vf64 high = (vf64)((v >> 32 ^ (is_signed ? 0x80000000u : 0)) | (vu64)SIMD_SPLAT(vf64, 0x1p84));
-    return (high - (0x1p84 + 0x1p52 + (is_signed ? 0x1p63 : 0))) + low;
-}
-
 SIMD_INLINE vu64 f64_to_integer(vf64 x, const tvi_convert_args *args)
 {
     x = round_f64(x, args->rounding);
+    // The processor itself can convert the usual values: those that fit 32 bits as well.
+    if (!simd_any(~((vu64)(x >= (double)args->low_i32) & (vu64)(x <= (double)args->high_i32))))
+        return (vu64)simd_widen_to_64(simd_f64_to_i32(x, x), 0, true);
     vu64 whole = wrap_f64(x);
     if (!args->saturate)
         return whole;
@@ -82,7 +70,8 @@ SIMD_INLINE bool run(uint8_t *dst, const uint8_t *src, int64_t count, tvi_conver
     const bool checks = map >= TVI_CHECK_I64 && map <= TVI_CHECK_F64;
     const int64_t width = map == TVI_SWAP_16 ? 2 : map == TVI_SWAP_32 ? 4 : 8;
     vu64 bad = {0};
-    EACH_BLOCK (block, count * width, 2 * SIMD_BYTES) {
+    EACH_BLOCK(block, count * width, 2 * SIMD_BYTES)
+    {
         TVI_UNROLL
         for (int64_t at = 0; at < 2 * SIMD_BYTES; at += SIMD_BYTES) {
             vu64 v = apply(map, (vu64)simd_load(src + block + at), &args);
@@ -117,7 +106,8 @@ bool TIER(zero_extend_64)(uint8_t *dst, const uint8_t *src, int64_t count,
                           const tvi_convert_args *args, bool stream)
 {
     (void)args;
-    EACH_BLOCK (at, count, SIMD_LANES) {
+    EACH_BLOCK(at, count, SIMD_LANES)
+    {
         vu64 v = {0};
         TVI_UNROLL
         for (int lane = 0; lane < SIMD_LANES; lane++) {

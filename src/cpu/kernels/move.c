@@ -25,7 +25,8 @@ SIMD_INLINE void move_cell(uint8_t *dst, const uint8_t *src, int64_t width, int 
 }
 
 SIMD_INLINE void move_cells(uint8_t *dst, const int64_t *dst_at, const uint8_t *src,
-                            const int64_t *src_at, int64_t count, int64_t width, int part, bool exact)
+                            const int64_t *src_at, int64_t count, int64_t width, int part,
+                            bool exact)
 {
     if (dst_at && src_at) {
 #pragma GCC unroll 2

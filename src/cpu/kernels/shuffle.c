@@ -5,7 +5,11 @@
 #if SIMD_HAS_LOOKUP
 
 /// Which side's lanes are neighbours in memory, and so move as whole vectors.
-typedef enum form { DENSE_OUTPUT, DENSE_INPUT, NEITHER_DENSE } form;
+typedef enum form {
+    DENSE_OUTPUT,
+    DENSE_INPUT,
+    NEITHER_DENSE
+} form;
 
 SIMD_INLINE vu8 load_apart(const uint8_t *from, int64_t distance)
 {
@@ -41,7 +45,8 @@ SIMD_INLINE void shuffle(uint8_t *dst, int64_t row_pitch, const uint8_t *src, in
             indices[out][in] = load_apart(pattern->indices[out][in], 0);
     }
 
-    EACH_BLOCK (pixel, count, SIMD_LANES * pixels) {
+    EACH_BLOCK(pixel, count, SIMD_LANES * pixels)
+    {
         const uint8_t *from = src + pixel * src_pitch;
         uint8_t *to = dst + pixel * dst_pitch;
         vu8 loaded[4];
@@ -69,7 +74,7 @@ static void shuffle_vectors(uint8_t *dst, int64_t row_pitch, const uint8_t *src,
     int64_t step_bytes = pattern->pixels * pattern->dst_pitch;
     form dense = step_bytes == 16 ? DENSE_OUTPUT : step_bytes > 16 ? DENSE_INPUT : NEITHER_DENSE;
 
-#define KEY(form, inputs, outputs) (((int)(form) * 5 + (inputs)) * 5 + (outputs))
+#define KEY(form, inputs, outputs) (((int)(form)*5 + (inputs)) * 5 + (outputs))
 #define CASE(form, inputs, outputs)                                                                \
     case KEY(form, inputs, outputs):                                                               \
         shuffle(dst, row_pitch, src, count, pattern, inputs, outputs, form);                       \

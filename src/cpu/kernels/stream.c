@@ -1,7 +1,9 @@
 // Writing past the cache, in whole lines, to rows that start and end anywhere.
 #include "cpu/kernels/tier.h"
 
-enum { LINE = TVI_CACHE_LINE };
+enum {
+    LINE = TVI_CACHE_LINE
+};
 
 /// A line of set bytes, then a line of clear ones: a load from it is a mask of any length.
 static const uint64_t MASKS[2 * LINE / 8] = {UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX,

@@ -22,9 +22,11 @@ extern tvi_convert_kernel *const TIER(map)[TVI_MAPS];
 
 /// Steps `at` through `count` in blocks. The last block moves back to end with the rest, which
 /// spares every kernel a tail.
+// NOLINTBEGIN(bugprone-macro-parentheses): `at` is declared here.
 #define EACH_BLOCK(at, count, block)                                                               \
     for (int64_t at = 0, at##_last = (count) - (block); at <= at##_last;                           \
          at = at == at##_last ? at + 1 : tvi_min(at + (block), at##_last))
+// NOLINTEND(bugprone-macro-parentheses)
 
 /// Copies from `part` to twice as many bytes, as two moves that may overlap.
 SIMD_INLINE void copy_ends(uint8_t *dst, const uint8_t *src, int64_t bytes, int64_t part)

@@ -36,17 +36,21 @@ SIMD_INLINE void transpose_block(vu8 v[16], const uint8_t *src, const int64_t *c
 }
 
 /// Follows a few columns through all the rows, and so uses each source line while it is at hand.
-SIMD_INLINE void down_columns(uint8_t *dst, const int64_t *restrict dst_at, int64_t pitch, const uint8_t *src,
-                              const int64_t *restrict src_at, int64_t rows, int64_t columns, int width)
+SIMD_INLINE void down_columns(uint8_t *dst, const int64_t *restrict dst_at, int64_t pitch,
+                              const uint8_t *src, const int64_t *restrict src_at, int64_t rows,
+                              int64_t columns, int width)
 {
     const int n = 16 / width;
-    EACH_BLOCK (column, columns, SIMD_BYTES / width) {
-        EACH_BLOCK (row, rows, n) {
+    EACH_BLOCK(column, columns, SIMD_BYTES / width)
+    {
+        EACH_BLOCK(row, rows, n)
+        {
             vu8 v[16];
             transpose_block(v, src + row * width, src_at + column, width);
             TVI_UNROLL
             for (int i = 0; i < n; i++)
-                simd_store(dst + column * width + (dst_at ? dst_at[row + i] : (row + i) * pitch), v[i]);
+                simd_store(dst + column * width + (dst_at ? dst_at[row + i] : (row + i) * pitch),
+                           v[i]);
         }
     }
 }
@@ -56,12 +60,14 @@ SIMD_INLINE void along_rows(uint8_t *dst, const int64_t *dst_at, int64_t pitch, 
                             const int64_t *src_at, int64_t rows, int64_t columns, int width)
 {
     const int n = 16 / width;
-    EACH_BLOCK (row, rows, n) {
+    EACH_BLOCK(row, rows, n)
+    {
         uint8_t *to[16];
         TVI_UNROLL
         for (int i = 0; i < n; i++)
             to[i] = dst + (dst_at ? dst_at[row + i] : (row + i) * pitch);
-        EACH_BLOCK (column, columns, SIMD_BYTES / width) {
+        EACH_BLOCK(column, columns, SIMD_BYTES / width)
+        {
             vu8 v[16];
             transpose_block(v, src + row * width, src_at + column, width);
             TVI_UNROLL
@@ -72,7 +78,8 @@ SIMD_INLINE void along_rows(uint8_t *dst, const int64_t *dst_at, int64_t pitch, 
 }
 
 SIMD_INLINE void transpose(uint8_t *dst, const int64_t *dst_at, int64_t pitch, const uint8_t *src,
-                           const int64_t *src_at, int64_t rows, int64_t columns, int width, bool crowded)
+                           const int64_t *src_at, int64_t rows, int64_t columns, int width,
+                           bool crowded)
 {
     // Bytes have so many columns in a block that they crowd a set in either order.
     if (!crowded || width == 1) {
@@ -81,13 +88,14 @@ SIMD_INLINE void transpose(uint8_t *dst, const int64_t *dst_at, int64_t pitch, c
         down_columns(dst, NULL, pitch, src, src_at, rows, columns, width);
     } else {
         const int64_t band = tvi_min(tvi_min(TVI_CACHE_LINE / width, 16), rows);
-        EACH_BLOCK (row, rows, band)
-            down_columns(dst, dst_at + row, 0, src + row * width, src_at, band, columns, width);
+        EACH_BLOCK(row, rows, band)
+        down_columns(dst, dst_at + row, 0, src + row * width, src_at, band, columns, width);
     }
 }
 
 void TIER(transpose)(uint8_t *dst, const int64_t *dst_at, int64_t pitch, const uint8_t *src,
-                     const int64_t *src_at, int64_t rows, int64_t columns, int64_t width, bool crowded)
+                     const int64_t *src_at, int64_t rows, int64_t columns, int64_t width,
+                     bool crowded)
 {
     switch (width) {
     case 1: transpose(dst, dst_at, pitch, src, src_at, rows, columns, 1, crowded); break;

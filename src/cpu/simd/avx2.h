@@ -103,7 +103,8 @@ SIMD_INLINE vf64 simd_f32_to_f64(vf32 v, int half)
 
 SIMD_INLINE vi32 simd_narrow_to_32(vi64 a, vi64 b)
 {
-    return (vi32)_mm256_permute4x64_epi64((__m256i)_mm256_shuffle_ps((__m256)a, (__m256)b, 0x88), 0xd8);
+    return (vi32)_mm256_permute4x64_epi64((__m256i)_mm256_shuffle_ps((__m256)a, (__m256)b, 0x88),
+                                          0xd8);
 }
 
 SIMD_INLINE vu8 simd_narrow_to_16(vi32 a, vi32 b)
@@ -150,4 +151,9 @@ SIMD_INLINE vf32 simd_round_f32(vf32 x)
 SIMD_INLINE vf64 simd_round_f64(vf64 x)
 {
     return (vf64)_mm256_round_pd((__m256d)x, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC);
+}
+
+SIMD_INLINE bool simd_any(vu64 v)
+{
+    return !_mm256_testz_si256((__m256i)v, (__m256i)v);
 }

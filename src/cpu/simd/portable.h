@@ -149,3 +149,9 @@ SIMD_INLINE vf64 simd_round_f64(vf64 x)
     vi64 rounded = (vi64)((size + 0x1p52) - 0x1p52) | ((vi64)x & INT64_MIN);
     return SIMD_SELECT(size < 0x1p52, rounded, x);
 }
+
+/// True if any bit is set.
+SIMD_INLINE bool simd_any(vu64 v)
+{
+    return (v[0] | v[1]) != 0;
+}

@@ -68,11 +68,3 @@ SIMD_INLINE void simd_put(void *to, vu8 v, bool stream)
     else
         simd_store(to, v);
 }
-
-SIMD_INLINE bool simd_any(vu64 mask)
-{
-    uint64_t any = 0;
-    for (int i = 0; i < SIMD_BYTES / 8; i++)
-        any |= mask[i];
-    return any != 0;
-}
