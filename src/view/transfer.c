@@ -186,6 +186,7 @@ tv_status tvi_walk_segments(tvi_transfer *transfer, tvi_side *side, int axis,
                             tvi_segment_finder *segment_at, tvi_visitor *visitor)
 {
     for (;;) {
+        TVI_ASSUME(axis >= 0 && axis < side->storage->layout.shape.rank);
         tvi_segment segment = segment_at(side->storage, side->origin[axis]);
         tvi_reach reach = tvi_side_reach(side, &transfer->shape, axis);
         if (reach.low >= segment.begin && reach.high < segment.end)
