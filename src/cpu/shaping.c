@@ -171,7 +171,7 @@ static void take_pixels(tvi_shaper *b, tvi_run *run, int along, int64_t cells)
 static bool has_enough_pixels(const tvi_shaper *b, int along, int64_t cells)
 {
     int64_t lane_steps = b->axes[along].size * b->s->src_width / 16;
-    return b->axes[along].size * cells * b->s->src_width >= TVI_LEAST_SHUFFLE_BYTES &&
+    return b->axes[along].size * cells >= TVI_LEAST_SHUFFLED_CELLS &&
            lane_steps * cells >= 2 * (int64_t)b->pipeline->kernels->lanes;
 }
 
@@ -290,6 +290,10 @@ static bool try_transpose(tvi_shaper *b)
     grow(b, &s->columns, DENSE_IN_DST, columns);
     int64_t column_bytes = tvi_min(TVI_COLUMN_BYTES, TVI_TILE_BYTES / s->columns.count);
     grow_rows(b, column_bytes / s->src_width);
+    // Few rows leave room for longer ones.
+    if (s->stream && s->rows.count * s->src_width < TVI_FAIR_COLUMN_BYTES)
+        grow(b, &s->columns, DENSE_IN_DST,
+             tvi_clamp(TVI_CACHED_ROW_BYTES / 2 / s->dst_width, columns, TVI_MOST_COLUMNS));
     if (s->rows.count * s->columns.count * s->src_width < TVI_LEAST_TILE_BYTES)
         return false;
 

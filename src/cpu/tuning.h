@@ -41,7 +41,7 @@
 
 /// Smaller tiles cost more to set up than registers save over gathering.
 #define TVI_LEAST_TILE_BYTES 384
-#define TVI_LEAST_SHUFFLE_BYTES 128
+#define TVI_LEAST_SHUFFLED_CELLS 96
 
 /// Columns a multiple of 4 KiB apart share a set of the first-level cache. With more in one set
 /// than it has ways, the kernel changes its order; with far more, the source is staged in scratch

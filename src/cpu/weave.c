@@ -11,6 +11,7 @@ static int take_row(const tvi_nest *nest, int64_t element, tvi_strand *strand)
 {
     int taken = 0;
     strand->width = strand->period = element;
+    strand->column_stride = 0;
     for (; taken < nest->rank && nest->axes[taken].dst == 8 * strand->width; taken++) {
         const tvi_axis *axis = &nest->axes[taken];
         if (axis->src == 8 * strand->width && strand->period == strand->width)
@@ -22,6 +23,18 @@ static int take_row(const tvi_nest *nest, int64_t element, tvi_strand *strand)
     return taken;
 }
 
+/// Takes a short first axis as the strand's row if the source runs along the second, as when
+/// planes are joined into pixels. Returns 1, or -1.
+static int take_turned_row(const tvi_nest *nest, int64_t element, tvi_strand *strand)
+{
+    const tvi_axis *axes = nest->axes;
+    strand->width = strand->period = axes[0].size * element;
+    strand->column_stride = axes[0].src / 8;
+    bool fits = nest->rank > 1 && axes[0].dst == 8 * element && axes[1].src == 8 * element &&
+                axes[1].dst > 8 * strand->width && axes[1].dst <= 8 * TVI_WHOLE_ROW_BYTES;
+    return fits && axes[0].src != 0 && strand->width >= TVI_CACHE_LINE / 2 ? 1 : -1;
+}
+
 bool tvi_weave_add(tvi_weave *weave, uint8_t *dst, const tvi_layout *to, const uint8_t *src,
                    const tvi_layout *from)
 {
@@ -30,7 +43,11 @@ bool tvi_weave_add(tvi_weave *weave, uint8_t *dst, const tvi_layout *to, const u
     tvi_nest nest;
     tvi_nest_sort(&nest, to, from);
     tvi_strand *strand = &weave->strands[weave->count];
-    int inner = take_row(&nest, tvi_bytes_of(to->dtype), strand), rank = nest.rank - inner;
+    weave->element = tvi_bytes_of(to->dtype);
+    int inner = take_row(&nest, weave->element, strand);
+    if (inner < 0 && weave->beyond_cache)
+        inner = take_turned_row(&nest, weave->element, strand);
+    int rank = nest.rank - inner;
     bool first = weave->count == 0;
     int64_t before = first ? 0 : weave->width;
     dst += nest.dst_offset / 8;
@@ -83,17 +100,32 @@ typedef struct loom {
 } loom;
 
 /// The tables of the strands share the room of one.
-static int64_t *offsets_of(const loom *l, int strand)
+static int64_t *offsets_of(const loom *l, int64_t strand)
 {
     return l->outlet.scratch->row_src + strand * l->panel_rows;
+}
+
+/// A turned strand's columns are at the place of its stretch in the row.
+static int64_t *columns_at(const loom *l, int64_t place)
+{
+    return l->outlet.scratch->column_src + place / l->weave->element;
 }
 
 static void set_up(loom *l, tvi_weave *weave)
 {
     tvi_scratch *scratch = l->outlet.scratch;
     int64_t bytes = l->stream ? TVI_PANEL_TARGET : TVI_FIRST_LEVEL_CACHE / 4;
-    l->panel_rows =
-        tvi_clamp(bytes / weave->width, 1, tvi_min(weave->sizes[0], TVI_MAX_RUN / TVI_MAX_STRANDS));
+    int64_t rows = bytes / weave->width;
+    for (int64_t i = 0, place = 0; i < weave->count; place += weave->strands[i++].width) {
+        const tvi_strand *strand = &weave->strands[i];
+        if (strand->column_stride == 0)
+            continue;
+        int64_t block = tvi_min(TVI_CACHE_LINE / weave->element, 32);
+        rows = tvi_max(rows / block, 1) * block;
+        for (int64_t column = 0; column < strand->width / weave->element; column++)
+            columns_at(l, place)[column] = column * strand->column_stride;
+    }
+    l->panel_rows = tvi_clamp(rows, 1, tvi_min(weave->sizes[0], TVI_MAX_RUN / TVI_MAX_STRANDS));
     scratch->run_dst[0] = 0;
     for (int64_t row = 0; row < l->panel_rows; row++)
         scratch->row_dst[row] = row * weave->strides[0];
@@ -128,6 +160,36 @@ static int64_t *list_lines_ahead(int64_t *line, const uint8_t *src, int64_t stri
     return line;
 }
 
+/// The same for a turned strand, whose rows come from a line of each column. While the rows of one
+/// stretch are copied, the next stretch is listed column after column, for memory to read in runs.
+static int64_t *list_columns_ahead(int64_t *line, const uint8_t *src, const tvi_strand *strand,
+                                   int64_t first, int64_t rows)
+{
+    enum {
+        STRETCH = TVI_COLUMN_BYTES / 2,
+        LINES = STRETCH / TVI_CACHE_LINE
+    };
+    int64_t element = strand->strides[0], done = first * element % STRETCH;
+    int64_t start = (int64_t)(uintptr_t)src + first * element - done + STRETCH;
+    int64_t columns = strand->width / element;
+    int64_t end = tvi_min(done + rows * element, STRETCH) * columns / TVI_CACHE_LINE;
+    for (int64_t k = done * columns / TVI_CACHE_LINE; k < end; k++)
+        *line++ = start + k / LINES * strand->column_stride + k % LINES * TVI_CACHE_LINE;
+    return line;
+}
+
+static void turn_rows(const loom *l, uint8_t *to, const uint8_t *from, const int64_t *column_at,
+                      int64_t rows, int64_t columns)
+{
+    const int64_t element = l->weave->element, pitch = l->weave->strides[0];
+    if (rows * element >= 16 && columns * element >= 16 * l->kernels->lanes)
+        l->kernels->transpose(to, NULL, pitch, from, column_at, rows, columns, element, true);
+    else
+        for (int64_t row = 0; row < rows; row++)
+            l->kernels->move(to + row * pitch, NULL, from + row * element, column_at, columns,
+                             element);
+}
+
 static void copy_panel(loom *l, uint8_t *dst, const uint8_t *const *sources, int64_t first,
                        int64_t rows)
 {
@@ -136,21 +198,27 @@ static void copy_panel(loom *l, uint8_t *dst, const uint8_t *const *sources, int
     int64_t *line = scratch->source_lines;
     dst += first * weave->strides[0];
     uint8_t *to = l->stream ? scratch->moved.bytes : dst;
-    for (int i = 0; i < weave->count; i++) {
+    for (int64_t i = 0, place = 0; i < weave->count; place += weave->strands[i++].width) {
         const tvi_strand *strand = &weave->strands[i];
         const uint8_t *from = sources[i] + first * strand->strides[0];
-        l->kernels->move(to, scratch->row_dst, from, offsets_of(l, i), rows, strand->width);
-        to += strand->width;
-        if (l->stream && strand->strides[0] != 0)
-            line = list_lines_ahead(line, from, strand->strides[0], strand->width, rows);
+        if (strand->column_stride != 0) {
+            turn_rows(l, to + place, from, columns_at(l, place), rows,
+                      strand->width / weave->element);
+            line = list_columns_ahead(line, sources[i], strand, first, rows);
+        } else {
+            l->kernels->move(to + place, scratch->row_dst, from, offsets_of(l, i), rows,
+                             strand->width);
+            if (l->stream && strand->strides[0] != 0)
+                line = list_lines_ahead(line, from, strand->strides[0], strand->width, rows);
+        }
     }
+    tvi_lookahead ahead = {0, scratch->source_lines, line, 1};
     if (l->stream) {
-        tvi_lookahead ahead = {0, scratch->source_lines, line, 1};
         tvi_outlet_open(&l->outlet, dst, 1, rows * weave->width);
         tvi_outlet_write(&l->outlet, l->kernels, dst, scratch->moved.bytes, 0, 1,
                          rows * weave->width, &ahead);
-        tvi_look_ahead(&ahead, TVI_MAX_LOOKAHEAD);
     }
+    tvi_look_ahead(&ahead, TVI_MAX_LOOKAHEAD);
 }
 
 static tv_status copy_axis(loom *l, int axis, uint8_t *dst, const uint8_t *const *sources)
@@ -177,7 +245,7 @@ tv_status tvi_weave_run(tvi_weave *weave, tvi_control *control)
     loom l = {weave, target.kernels, control, .outlet.scratch = tvi_scratch_take(control->worker)};
     if (!l.outlet.scratch)
         return tvi_failed();
-    l.stream = control->beyond_cache && weave->strides[0] == weave->width &&
+    l.stream = weave->beyond_cache && weave->strides[0] == weave->width &&
                weave->sizes[0] * weave->width >= TVI_LEAST_STREAMED_RUN;
     set_up(&l, weave);
 

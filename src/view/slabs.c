@@ -59,6 +59,7 @@ static tv_status copy_weaving(tvi_transfer *transfer, tvi_copier *copier)
     w.visitor = (tvi_visitor){.visit = weave_piece};
     w.copier = copier;
     w.weave.count = 0;
+    w.weave.beyond_cache = copier->control.beyond_cache;
     TV_TRY(tvi_walk(transfer, &w.visitor));
     return finish_weave(&w);
 }

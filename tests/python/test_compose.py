@@ -198,3 +198,25 @@ def test_random_composites_of_strided_parts(seed):
         tv.copy(out, tv.concat(parts, axis).pad(widths, mode))
         assert_same(out, expected)
         assert np.count_nonzero(room >= 0) == expected.size
+
+
+@pytest.mark.parametrize("name", ["uint8", "int16", "float32", "complex128"])
+def test_planes_joined_into_pixels_beyond_the_cache(name):
+    rng, itemsize = np.random.default_rng(3), np.dtype(name).itemsize
+    planes = [
+        rng.integers(0, 99, (3, size // itemsize, 171, 203), np.uint8).astype(name)
+        for size in (80, 32, 16, 48)
+    ]
+    parts = [
+        planes[0],
+        planes[1][:, ::-1],
+        planes[2],
+        planes[3].transpose(0, 2, 3, 1).copy().transpose(0, 3, 1, 2),
+    ]
+    widths = ((0, 0), (1, 2), (0, 0), (0, 0))
+    expected = np.pad(np.concatenate(parts, 1), widths).transpose(0, 2, 3, 1)
+    for spare in (0, 1):
+        room = np.full((*expected.shape[:3], expected.shape[3] + spare), 100, name)
+        tv.copy(room[..., : expected.shape[3]], tv.concat(parts, 1).pad(widths).permute(0, 2, 3, 1))
+        assert np.array_equal(room[..., : expected.shape[3]], expected)
+        assert (room[..., expected.shape[3] :] == 100).all()
