@@ -1,5 +1,6 @@
 // Reading and writing regions and single elements of any view. Values have the view's own type, in
-// this machine's byte order; regions are packed, last axis fastest.
+// this machine's byte order; regions are packed, last axis fastest. Those of a quantized view are
+// its codes.
 #ifndef TENVIEW_ACCESS_H
 #define TENVIEW_ACCESS_H
 
@@ -18,7 +19,7 @@ TV_API tv_status tv_write(tv_view *view, const tv_region *region, const void *bu
 TV_API tv_status tv_get(tv_view *view, const tv_extents *index, tv_dtype dtype, void *value);
 TV_API tv_status tv_set(tv_view *view, const tv_extents *index, tv_dtype dtype, const void *value);
 
-/// Sets every element to `value`, converted as a copy would.
+/// Sets every element to `value`, converted, or quantized, as a copy would.
 TV_API tv_status tv_fill(tv_view *view, tv_scalar value);
 
 TV_END_DECLS

@@ -2,21 +2,28 @@
 #ifndef TENVIEW_ACCESSOR_H
 #define TENVIEW_ACCESSOR_H
 
+#include "image.h"
 #include "memory.h"
 
 TV_BEGIN_DECLS
 
 /// While an accessor is open, its storage stays alive and its layout cannot change.
 typedef struct tv_accessor {
-    unsigned char *data; ///< element (0, 0, ...); aligned only as far as the storage is
+    /// Element (0, 0, ...), aligned only as far as the storage is. NULL where elements share bytes:
+    /// see tv_element_bit().
+    unsigned char *data;
     tv_extents shape;
-    tv_extents strides; ///< in bytes
+    tv_extents strides; ///< in bytes; but in bits where elements share bytes
     int64_t count;      ///< elements
     tv_dtype dtype;
-    size_t element_size; ///< in bytes
-    int element_bits;
+    size_t element_size;      ///< in bytes
+    int element_bits;         ///< 4 where elements share bytes; 8 if a 4-bit type is unpacked
+    int64_t first_bit;        ///< of element (0, 0, ...), counted from `buffer`
     tv_byte_order byte_order; ///< TV_NATIVE_ENDIAN unless the bytes are swapped
     bool writable;
+    bool quantized;     ///< the elements are codes: see tv_quantization_of()
+    tv_format format;   ///< of an image
+    int channels;       ///< the components of its pixels; 1 for any other view
     tv_padding padding; ///< indices below 0, and from `shape` on, reach into it
     tv_region valid;
     size_t size;                  ///< the bytes of the elements and their padding
@@ -59,6 +66,16 @@ static inline void *tv_element(const tv_accessor *accessor, const int64_t *index
     for (int axis = 0; axis < rank; axis++)
         address += index[axis] * accessor->strides.v[axis];
     return address;
+}
+
+/// Where elements share bytes: the place of one, in bits from `buffer`. Its code is
+/// `buffer[bit / 8] >> bit % 8 & 15`.
+static inline int64_t tv_element_bit(const tv_accessor *accessor, const int64_t *index, int rank)
+{
+    int64_t bit = accessor->first_bit;
+    for (int axis = 0; axis < rank; axis++)
+        bit += index[axis] * accessor->strides.v[axis];
+    return bit;
 }
 
 TV_END_DECLS

@@ -13,6 +13,7 @@ typedef struct tv_loan {
     size_t size;
     size_t offset;      ///< bytes from `buffer` to the first element of the region
     tv_extents strides; ///< in bytes
+    bool in_bits;       ///< those two count bits, as a 4-bit type needs
     void *token;        ///< the storage's own, for `give_back`
 } tv_loan;
 

@@ -10,7 +10,7 @@ TV_BEGIN_DECLS
 /// How a float becomes an integer. Conversions to a float type always round to nearest, ties to
 /// even.
 typedef enum tv_rounding {
-    TV_ROUND_DEFAULT = 0, ///< toward zero
+    TV_ROUND_DEFAULT = 0, ///< toward zero; but to nearest even when quantizing
     TV_ROUND_TOWARD_ZERO,
     TV_ROUND_NEAREST_EVEN,
     TV_ROUND_NEAREST_AWAY,
@@ -39,6 +39,12 @@ typedef struct tv_cast_options {
 /// a copy then does the whole chain of conversions in one pass, skipping no rounding.
 TV_API tv_view *tv_astype(tv_view *view, tv_dtype dtype, const tv_cast_options *options);
 
+/// Returns a read-only view of x * scale + offset, with two roundings: in float64 for float64 and
+/// for integers of 32 bits or more, and otherwise in float32. That is also the type of the result.
+/// `count` is 1, or the size of `axis`. A NULL `scale` stands for ones, and `offset` for zeros.
+TV_API tv_view *tv_affine(tv_view *view, int axis, const double *scale, const double *offset,
+                          size_t count);
+
 typedef struct tv_copy_options {
     tv_rounding rounding; ///< for the last conversion, from the source's type to the destination's
     tv_overflow overflow;
@@ -52,7 +58,7 @@ typedef struct tv_copy_options {
     void *reserved[8];
 } tv_copy_options;
 
-/// Copies `src` into `dst`, converting layout and type in one pass.
+/// Copies `src` into `dst`, converting layout, type, quantization and pixel format in one pass.
 ///
 /// The source broadcasts to the destination's shape. Where both name their axes, axes match by
 /// name. If the two overlap, the result is as if the source had been read first; a destination
@@ -62,6 +68,9 @@ typedef struct tv_copy_options {
 /// cancellation) leaves its elements unspecified; but overflow is looked for beforehand where the
 /// copy would overwrite its own source, or storage that is not memory.
 TV_API tv_status tv_copy(tv_view *dst, tv_view *src, const tv_copy_options *options);
+
+/// Returns a copy in new, packed memory, with the same type, names, quantization and pixel format.
+TV_API tv_view *tv_clone(tv_view *view, const tv_copy_options *options);
 
 TV_END_DECLS
 

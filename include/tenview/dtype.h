@@ -28,6 +28,10 @@ typedef enum tv_dtype {
     TV_F8_E8M0FNU,
     TV_C64,
     TV_C128,
+    // These lie two to a byte, the first in its low half. A single value is the low half of a byte.
+    TV_I4,
+    TV_U4,
+    TV_F4_E2M1FN,
     TV_DTYPE_END, ///< one past the last type, for loops
 } tv_dtype;
 
@@ -50,9 +54,12 @@ TV_API tv_dtype tv_dtype_from_name(const char *name);
 
 TV_API tv_kind tv_dtype_kind(tv_dtype dtype);
 
-/// The size of one element in bits, or in bytes; 0 for no type.
+/// The size of one element in bits, or the bytes that it takes alone; 0 for no type.
 TV_API int tv_dtype_bits(tv_dtype dtype);
 TV_API size_t tv_dtype_size(tv_dtype dtype);
+
+/// The bytes that `count` packed elements take.
+TV_API size_t tv_packed_size(tv_dtype dtype, int64_t count);
 
 /// The widest type of the same kind, which holds every value exactly: int64 (for bool too), uint64,
 /// float64 or complex128.

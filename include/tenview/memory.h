@@ -38,6 +38,10 @@ typedef struct tv_wrap_options {
     const tv_padding *padding; ///< room in the buffer around the elements, at the same strides
     tv_byte_order byte_order;
     bool read_only;
+    bool in_bits; ///< `strides` and `offset` count bits, in multiples of 4 for a 4-bit type
+    /// Each element of a 4-bit type has a byte to itself, as in NumPy's ml_dtypes. The high half is
+    /// ignored when read, and may be overwritten.
+    bool unpacked;
     /// Called once, on any thread, when the last view of the buffer goes. Not called if wrapping
     /// fails: the buffer is then still the caller's.
     void (*release)(void *context);
@@ -52,12 +56,15 @@ TV_API tv_view *tv_wrap(void *buffer, size_t size, tv_dtype dtype, const tv_exte
 
 /// For arrays from libraries that give the address of element (0, 0, ...) and no buffer: works out
 /// the smallest buffer, as the `offset` from its start to that element, and its `size`. NULL
-/// `strides` mean packed.
+/// `strides` mean packed. A 4-bit type is taken to be unpacked if it has strides.
 TV_API tv_status tv_strided_span(tv_dtype dtype, const tv_extents *shape, const tv_extents *strides,
                                  size_t *offset, size_t *size);
 
-/// Sets `strides` to the bytes between neighbours on each axis. Needs TV_CAN_ACCESS_MEMORY.
+/// Set `strides` to the bytes, or the bits, between neighbours on each axis. Both need
+/// TV_CAN_ACCESS_MEMORY. Elements that share bytes have no strides or offsets in bytes: asking for
+/// those fails with TV_ERR_TYPE.
 TV_API tv_status tv_strides(const tv_view *view, tv_extents *strides);
+TV_API tv_status tv_bit_strides(const tv_view *view, tv_extents *strides);
 
 /// True if the view is memory whose elements lie packed, last axis fastest.
 TV_API bool tv_is_contiguous(const tv_view *view);

@@ -9,15 +9,16 @@ TV_BEGIN_DECLS
 typedef struct tv_plan tv_plan;
 
 /// Plans tv_copy(dst, src, options) without running it. Each side must lie in one buffer of host
-/// memory, under any geometry, value steps and composites of up to 4096 pieces. The plan holds on
-/// to both views.
+/// memory, under any geometry, value steps, images and composites of up to 4096 pieces. The plan
+/// holds on to both views.
 TV_API tv_plan *tv_plan_copy(tv_view *dst, tv_view *src, const tv_copy_options *options);
 
 /// Runs a plan on other buffers. Each stands for the whole buffer under the planned view, as it was
 /// given to tv_wrap(): a crop is applied to the new buffer as it was to the old.
 ///
 /// Many threads may run one plan at once. Nothing is allocated, unless the buffers overlap or more
-/// copies run at once than ever before.
+/// copies run at once than ever before. With 4-bit types, resampling or pixel formats, that holds
+/// from the second run on.
 TV_API tv_status tv_plan_run(const tv_plan *plan, void *dst, size_t dst_size, const void *src,
                              size_t src_size);
 

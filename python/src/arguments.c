@@ -135,8 +135,9 @@ bool to_scalar(PyObject *object, tv_scalar *scalar)
         raise_status(TV_ERR_SHAPE, "value must be one number");
         return false;
     }
-    scalar->dtype = tv_type(view);
-    return succeeded(WITHOUT_GIL(tv_read(view, NULL, scalar->bytes, sizeof scalar->bytes)));
+    TV_AUTO tv_view *real = tv_is_quantized(view) ? tv_astype(view, TV_F32, NULL) : tv_retain(view);
+    scalar->dtype = tv_type(real);
+    return succeeded(WITHOUT_GIL(tv_read(real, NULL, scalar->bytes, sizeof scalar->bytes)));
 }
 
 bool to_rules(PyObject *rounding, PyObject *overflow, tv_rounding *rounding_out,

@@ -21,6 +21,7 @@ static inline void release_object(PyObject **object)
 
 /// The parameters of a METH_FASTCALL | METH_KEYWORDS function, after the first.
 #define FASTCALL PyObject *const *args, Py_ssize_t nargs, PyObject *kwnames
+#define GETTER(name) PyObject *name(PyObject *self, __attribute__((unused)) void *closure)
 #define METHOD(name, function, doc)                                                                \
     {                                                                                              \
         name, (PyCFunction)(void (*)(void))(function), METH_FASTCALL | METH_KEYWORDS, doc          \
@@ -107,6 +108,27 @@ extern PyMethodDef view_methods[];
 /// Takes over `view`, and returns it with `axes`, or as it is if that is NULL.
 tv_view *name_axes(tv_view *view, PyObject *axes);
 
+// values.c
+
+PyObject *view_astype(PyObject *self, FASTCALL);
+PyObject *view_affine(PyObject *self, FASTCALL);
+PyObject *view_resample(PyObject *self, FASTCALL);
+PyObject *view_quantized(PyObject *self, FASTCALL);
+PyObject *view_quantize(PyObject *self, FASTCALL);
+PyObject *view_stored(PyObject *self, FASTCALL);
+GETTER(view_quantization);
+extern PyMethodDef value_functions[];
+
+// images.c
+
+PyObject *view_to_format(PyObject *self, FASTCALL);
+PyObject *view_frame(PyObject *self, FASTCALL);
+GETTER(view_format);
+GETTER(view_matrix);
+GETTER(view_range);
+GETTER(view_planes);
+extern PyMethodDef image_functions[];
+
 // subscript.c
 
 PyObject *view_subscript(PyObject *self, PyObject *key);
@@ -151,6 +173,9 @@ typedef struct interruptible {
 } interruptible;
 
 tv_copy_options *make_interruptible(interruptible *state);
+
+/// True for a copy that keeps the GIL.
+bool is_small_copy(const tv_view *dst, const tv_view *src);
 
 /// Copies, releasing the GIL unless the copy is small. `options` may be NULL.
 bool copy_views(tv_view *dst, tv_view *src, const tv_copy_options *options);

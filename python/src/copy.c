@@ -36,11 +36,16 @@ tv_copy_options *make_interruptible(interruptible *state)
     return &state->options;
 }
 
+// A user's storage may need the GIL while it waits for its turn, so it is never called with it.
+bool is_small_copy(const tv_view *dst, const tv_view *src)
+{
+    return tv_count(dst) < SMALL_COPY &&
+           (tv_capabilities(dst) & tv_capabilities(src) & TV_CAN_ACCESS_MEMORY);
+}
+
 bool copy_views(tv_view *dst, tv_view *src, const tv_copy_options *options)
 {
-    // A user's storage may need the GIL while it waits for its turn, so it is never called with it.
-    if (tv_count(dst) < SMALL_COPY &&
-        (tv_capabilities(dst) & tv_capabilities(src) & TV_CAN_ACCESS_MEMORY))
+    if (is_small_copy(dst, src))
         return succeeded(tv_copy(dst, src, options));
     interruptible state = {.options = options ? *options : (tv_copy_options){0}};
     return succeeded(WITHOUT_GIL(tv_copy(dst, src, make_interruptible(&state))));

@@ -57,6 +57,11 @@ static tv_status fill_buffer(PyObject *self, tv_accessor *accessor, Py_buffer *b
     static char nothing;
     TV_TRY(tv_accessor_open(accessor, view_of(self),
                             flags & PyBUF_WRITABLE ? TV_CAN_READ_WRITE : TV_CAN_READ));
+    if (accessor->quantized)
+        return tv_fail(TV_ERR_CAPABILITY,
+                       "a buffer cannot carry scales: export the codes, from stored()");
+    if (accessor->element_bits < 8)
+        return tv_fail(TV_ERR_TYPE, "the buffer protocol cannot show elements that share bytes");
     *buffer = (Py_buffer){.buf = accessor->data ? (void *)accessor->data : &nothing,
                           .len = accessor->count * (Py_ssize_t)accessor->element_size,
                           .itemsize = (Py_ssize_t)accessor->element_size,

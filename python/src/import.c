@@ -95,6 +95,7 @@ static tv_view *from_ndarray(PyObject *object)
     if (!look_up_descr(array->descr, &type))
         return NULL;
     tv_wrap_options options = {.byte_order = type.order,
+                               .unpacked = true,
                                .read_only = !(array->flags & NUMPY_WRITEABLE),
                                .release = release_from_anywhere,
                                .release_context = object};
@@ -205,18 +206,20 @@ static PyObject *from_typed_buffer(PyObject *module, PyObject *object)
 static PyObject *from_bytes(PyObject *module, FASTCALL)
 {
     (void)module;
-    PyObject *given[7];
+    PyObject *given[9];
     tv_dtype dtype;
     tv_extents shape, strides;
     tv_padding padding;
     size_t offset;
-    bool big_endian;
+    bool big_endian, in_bits, unpacked;
     tv_wrap_options options;
-    if (!PARSE("from_bytes buffer dtype shape | strides offset big_endian padding", given) ||
+    if (!PARSE("from_bytes buffer dtype shape | strides offset big_endian padding in_bits unpacked",
+               given) ||
         !to_dtype(given[1], &dtype) || !to_extents(given[2], "shape", &shape) ||
         (given[3] && !to_extents(given[3], "strides", &strides)) ||
         !to_size(given[4], "offset", &offset) || !to_flag(given[5], &big_endian) ||
-        !to_padding(given[6], shape.rank, &padding))
+        !to_padding(given[6], shape.rank, &padding) || !to_flag(given[7], &in_bits) ||
+        !to_flag(given[8], &unpacked))
         return NULL;
     Py_buffer b = {0};
     OWNED *keeper = take_buffer(given[0], PyBUF_SIMPLE, &b, &options);
@@ -224,6 +227,8 @@ static PyObject *from_bytes(PyObject *module, FASTCALL)
         return NULL;
     options.strides = given[3] ? &strides : NULL;
     options.offset = offset;
+    options.in_bits = in_bits;
+    options.unpacked = unpacked;
     options.byte_order = big_endian ? TV_BIG_ENDIAN : TV_LITTLE_ENDIAN;
     options.padding = given[6] ? &padding : NULL;
     return view_keeping(tv_wrap(b.buf, (size_t)b.len, dtype, &shape, &options), keeper);

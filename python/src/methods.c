@@ -246,17 +246,6 @@ static PyObject *fill(PyObject *self, FASTCALL)
     return src && copy_views(view_of(self), src, NULL) ? Py_NewRef(Py_None) : NULL;
 }
 
-static PyObject *astype(PyObject *self, FASTCALL)
-{
-    PyObject *given[3];
-    tv_dtype dtype;
-    tv_cast_options options = {0};
-    if (!PARSE("astype dtype | rounding overflow", given) || !to_dtype(given[0], &dtype) ||
-        !to_rules(given[1], given[2], &options.rounding, &options.overflow))
-        return NULL;
-    return new_view(tv_astype(view_of(self), dtype, &options));
-}
-
 static PyObject *to_layout(PyObject *self, FASTCALL)
 {
     PyObject *given;
@@ -297,16 +286,13 @@ static PyObject *to_complex(PyObject *self, FASTCALL)
 
 static PyObject *copy(PyObject *self, FASTCALL)
 {
-    tv_view *view = view_of(self);
-    const char *names[TV_MAX_RANK];
-    tv_extents shape = tv_shape(view);
-    for (int i = 0; i < shape.rank; i++)
-        names[i] = tv_axis_name(view, i);
-    if (!PARSE("copy", NULL))
+    interruptible state = {0};
+    TV_AUTO tv_view *view = PARSE("copy", NULL) ? to_steady_view(self) : NULL;
+    if (!view)
         return NULL;
-    OWNED *result =
-        new_view(tv_empty(tv_type(view), &shape, &(tv_alloc_options){.axis_names = names}));
-    return result && copy_views(view_of(result), view, NULL) ? Py_NewRef(result) : NULL;
+    return new_view(is_small_copy(view, view)
+                        ? tv_clone(view, NULL)
+                        : WITHOUT_GIL(tv_clone(view, make_interruptible(&state))));
 }
 
 static PyObject *array(PyObject *self, FASTCALL)
@@ -324,8 +310,10 @@ static PyObject *dlpack_device(PyObject *self, FASTCALL)
     return PARSE("__dlpack_device__", NULL) ? Py_BuildValue("(ii)", DLPACK_CPU, 0) : NULL;
 }
 
-#define DOCUMENTED(function, parameters, doc)                                                      \
-    METHOD(#function, function, #function "($self" parameters ")\n--\n\n" doc)
+#define SIGNED(name, function, parameters, doc)                                                    \
+    METHOD(name, function, name "($self" parameters ")\n--\n\n" doc)
+#define DOCUMENTED(function, parameters, doc) SIGNED(#function, function, parameters, doc)
+#define ELSEWHERE(name, parameters, doc) SIGNED(#name, view_##name, parameters, doc)
 
 PyMethodDef view_methods[] = {
     DOCUMENTED(with_axes, ", axes",
@@ -356,14 +344,35 @@ PyMethodDef view_methods[] = {
                "A lazy, larger view, as from np.pad. The modes are constant, edge (or replicate),\n"
                "reflect, symmetric and wrap."),
     DOCUMENTED(fill, ", value", "Set every element."),
-    DOCUMENTED(astype, ", dtype, rounding=None, overflow=None",
-               "A lazy, read-only view of the values as another type. See copy() for the options."),
+    ELSEWHERE(astype, ", dtype, rounding=None, overflow=None",
+              "A lazy, read-only view of the values as another type. See copy() for the options."),
+    ELSEWHERE(
+        affine, ", scale=1, offset=0, axis=None",
+        "A lazy view of x * scale + offset, in float32; in float64 for that and for wide "
+        "integers.\n"
+        "Each is a number, or a vector along axis. Without axis, vectors broadcast as in NumPy."),
+    ELSEWHERE(resample, ", shape, method='linear'",
+              "A lazy view with new sizes on up to two axes, by 'linear' or 'nearest'."),
+    ELSEWHERE(quantized, ", scale, zero_point=None, axis=None, block=None, skip=None",
+              "The same elements, taken as codes for (code - zero_point) * scale.\n"
+              "scale is a number, a vector along axis, or a tensor with a value for each block."),
+    ELSEWHERE(quantize,
+              ", dtype, scale, zero_point=None, axis=None, block=None, skip=None, rounding=None, "
+              "overflow=None",
+              "A lazy view of the values, quantized to dtype. See quantized()."),
+    ELSEWHERE(stored, "", "The codes of a quantized view, as a plain one."),
+    ELSEWHERE(
+        to_format, ", format, matrix=None, range=None",
+        "A lazy image in another pixel format. By default it has this one's matrix and range."),
+    ELSEWHERE(frame, "", "The planes of an image below each other, as OpenCV keeps them."),
     DOCUMENTED(to_layout, ", layout",
                "A view of named axes in a layout such as 'NHWC' or 'nChw8c'."),
     DOCUMENTED(from_layout, ", layout, shape=None",
                "The plain view of data that is in a blocked layout."),
-    DOCUMENTED(item, "", "The only element, as a Python number."),
-    DOCUMENTED(copy, "", "The values in new, packed memory."),
+    DOCUMENTED(item, "",
+               "The only element, as a Python number: its real value, if it is quantized."),
+    DOCUMENTED(copy, "",
+               "A copy in new, packed memory, with the same quantization or pixel format."),
     METHOD("__complex__", to_complex, NULL),
     METHOD("__array__", array, NULL),
     METHOD("__dlpack__", view_dlpack, NULL),

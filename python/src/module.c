@@ -194,6 +194,8 @@ PyMODINIT_FUNC PyInit__core(void)
                  PyModule_AddFunctions(module, import_functions) == 0 &&
                  PyModule_AddFunctions(module, copy_functions) == 0 &&
                  PyModule_AddFunctions(module, storage_functions) == 0 &&
+                 PyModule_AddFunctions(module, value_functions) == 0 &&
+                 PyModule_AddFunctions(module, image_functions) == 0 &&
                  PyModule_AddStringConstant(module, "__version__", tv_version()) == 0;
     return ready ? Py_NewRef(module) : NULL;
 }

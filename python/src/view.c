@@ -51,42 +51,38 @@ static PyObject *repr(PyObject *self)
     return call_support("view_repr", "(N)", from_text(text));
 }
 
-#define GETTER(name)                                                                               \
-    static PyObject *get_##name(PyObject *self, __attribute__((unused)) void *closure)
-
-GETTER(shape)
+static GETTER(get_shape)
 {
     tv_extents shape = tv_shape(view_of(self));
     return from_extents(&shape);
 }
 
-GETTER(ndim)
+static GETTER(get_ndim)
 {
     return PyLong_FromLong(tv_rank(view_of(self)));
 }
 
-GETTER(size)
+static GETTER(get_size)
 {
     return PyLong_FromLongLong(tv_count(view_of(self)));
 }
 
-GETTER(dtype)
+static GETTER(get_dtype)
 {
     return Py_NewRef(dtype_objects[tv_type(view_of(self))]);
 }
 
-GETTER(itemsize)
+static GETTER(get_itemsize)
 {
     return PyLong_FromSize_t(tv_dtype_size(tv_type(view_of(self))));
 }
 
-GETTER(nbytes)
+static GETTER(get_nbytes)
 {
-    return PyLong_FromSize_t((size_t)tv_count(view_of(self)) *
-                             tv_dtype_size(tv_type(view_of(self))));
+    return PyLong_FromSize_t(tv_packed_size(tv_type(view_of(self)), tv_count(view_of(self))));
 }
 
-GETTER(axes)
+static GETTER(get_axes)
 {
     bool any = false;
     OWNED *names = PyTuple_New(tv_rank(view_of(self)));
@@ -100,54 +96,60 @@ GETTER(axes)
     return names ? Py_NewRef(any ? names : Py_None) : NULL;
 }
 
-GETTER(layout)
+static GETTER(get_layout)
 {
     char name[TV_MAX_RANK + 1];
     return tv_layout_name(view_of(self), name, sizeof name) > 0 ? from_text(name)
                                                                 : Py_NewRef(Py_None);
 }
 
-GETTER(capabilities)
+static GETTER(get_capabilities)
 {
     return call_support("capability_names", "(I)", tv_capabilities(view_of(self)));
 }
 
-GETTER(strides)
+static GETTER(get_strides)
 {
     tv_extents strides;
     return succeeded(tv_strides(view_of(self), &strides)) ? from_extents(&strides) : NULL;
 }
 
-GETTER(contiguous)
+static GETTER(get_bit_strides)
+{
+    tv_extents strides;
+    return succeeded(tv_bit_strides(view_of(self), &strides)) ? from_extents(&strides) : NULL;
+}
+
+static GETTER(get_contiguous)
 {
     return PyBool_FromLong(tv_is_contiguous(view_of(self)));
 }
 
-GETTER(allocated)
+static GETTER(get_allocated)
 {
     return PyBool_FromLong(tv_is_allocated(view_of(self)));
 }
 
-GETTER(parent)
+static GETTER(get_parent)
 {
     PyObject *parent = ((view_object *)self)->parent;
     return Py_NewRef(parent ? parent : Py_None);
 }
 
-GETTER(origin)
+static GETTER(get_origin)
 {
     tv_extents origin = tv_coordinates(view_of(self));
     return from_extents(&origin);
 }
 
-GETTER(padding)
+static GETTER(get_padding)
 {
     tv_padding padding = tv_padding_of(view_of(self));
     return call_support("padding_pairs", "(NN)", from_extents(&padding.before),
                         from_extents(&padding.after));
 }
 
-GETTER(valid_region)
+static GETTER(get_valid_region)
 {
     tv_region region = tv_valid_region(view_of(self));
     return Py_BuildValue("(NN)", from_extents(&region.origin), from_extents(&region.size));
@@ -168,7 +170,7 @@ static int set_valid_region(PyObject *self, PyObject *value, void *closure)
     return succeeded(tv_set_valid_region(view_of(self), whole ? NULL : &region)) ? 0 : -1;
 }
 
-GETTER(T)
+static GETTER(get_T)
 {
     tv_extents order = {.rank = tv_rank(view_of(self))};
     for (int i = 0; i < order.rank; i++)
@@ -176,7 +178,12 @@ GETTER(T)
     return new_view(tv_permute(view_of(self), &order));
 }
 
-GETTER(_bits)
+static GETTER(get__is_quantized)
+{
+    return PyBool_FromLong(tv_is_quantized(view_of(self)));
+}
+
+static GETTER(get__bits)
 {
     PyObject *bits = new_view(tv_retain(view_of(self)));
     if (bits)
@@ -191,12 +198,13 @@ static PyGetSetDef properties[] = {
     PROPERTY(ndim, "The number of axes."),
     PROPERTY(size, "The number of elements."),
     PROPERTY(dtype, "The name of the element type; it also equals NumPy's and PyTorch's dtype."),
-    PROPERTY(itemsize, "The bytes in one element."),
-    PROPERTY(nbytes, "The bytes in all elements."),
+    PROPERTY(itemsize, "The bytes that one element takes alone."),
+    PROPERTY(nbytes, "The bytes in all elements, packed."),
     PROPERTY(axes, "A tuple of the axes' names, or None if none has one."),
     PROPERTY(layout, "One-letter axis names as a word, such as 'NCHW'; or None."),
     PROPERTY(capabilities, "A set of 'read', 'write', 'memory' and 'resize'."),
     PROPERTY(strides, "The bytes between neighbours on each axis, for a view of memory."),
+    PROPERTY(bit_strides, "The same in bits, as elements that share bytes need."),
     PROPERTY(contiguous, "Whether this is memory whose elements lie packed, last axis fastest."),
     PROPERTY(allocated, "False while a deferred tensor has no memory."),
     PROPERTY(parent, "The view that this sub-tensor was made from, or None."),
@@ -204,6 +212,12 @@ static PyGetSetDef properties[] = {
     PROPERTY(padding, "The room around the elements: (before, after) for each axis."),
     PROPERTY(T, "The view with its axes reversed."),
     PROPERTY(_bits, NULL),
+    PROPERTY(_is_quantized, NULL),
+    {"quantization", view_quantization, NULL, "The parameters of just this view's codes, or None.", NULL},
+    {"format", view_format, NULL, "The pixel format of an image, or None.", NULL},
+    {"matrix", view_matrix, NULL, "The colour matrix that was stated for an image, or None.", NULL},
+    {"range", view_range, NULL, "The range that was stated for an image, or None.", NULL},
+    {"planes", view_planes, NULL, "The planes of an image, as views.", NULL},
     {"valid_region", get_valid_region, set_valid_region,
      "The (origin, size) of the part that compare() looks at. Set it to None for all.", NULL},
     {0},

@@ -7,8 +7,10 @@ from tenview._core import (
     __version__,
     concat,
     copy,
+    derive_quantization,
     empty,
     get_threads,
+    image,
     plan,
     set_threads,
     stack,
@@ -33,6 +35,7 @@ from tenview._errors import (
 from tenview._files import create, open, save
 from tenview._memory import from_buffer
 from tenview._storage import storage
+from tenview._support import Quantization
 
 __all__ = [
     "ArgumentError",
@@ -45,6 +48,7 @@ __all__ = [
     "FormatError",
     "LimitError",
     "Plan",
+    "Quantization",
     "RangeError",
     "ShapeError",
     "UnsupportedError",
@@ -55,9 +59,11 @@ __all__ = [
     "concat",
     "copy",
     "create",
+    "derive_quantization",
     "empty",
     "from_buffer",
     "get_threads",
+    "image",
     "open",
     "plan",
     "save",

@@ -19,13 +19,17 @@ def from_buffer(
     byte_order: str = "native",
     padding: Any = None,
     axes: str | Sequence[str | None] | None = None,
+    in_bits: bool = False,
+    unpacked: bool = False,
 ) -> _core.View:
     """A view of the bytes of a buffer, with any type, byte strides, offset and byte order.
 
-    `offset` is that of the first element, or of the first of the padding if there is any.
+    `offset` is that of the first element, or of the first of the padding if there is any. With
+    `in_bits`, it and the strides count bits. Elements of 4 bits lie two to a byte, the first in the
+    low half, unless they are `unpacked`.
     """
     big_endian = _IS_BIG_ENDIAN.get(str(byte_order).strip().lower())
     if big_endian is None:
         raise ArgumentError(f"byte_order is 'little', 'big' or 'native', not {byte_order!r}")
-    plain = _core.from_bytes(buffer, dtype, shape, strides, offset, big_endian, padding)
+    plain = _core.from_bytes(buffer, dtype, shape, strides, offset, big_endian, padding, in_bits, unpacked)
     return _core.view(plain, axes)

@@ -10,7 +10,7 @@ from tenview._errors import DTypeError, ExportError
 
 
 def numpy_dtype(name: str) -> np.dtype[Any]:
-    if not name.startswith(("bfloat", "float8_")):
+    if not name.startswith(("bfloat", "float8_", "float4_", "int4", "uint4")):
         return np.dtype(str(name))
     try:
         scalar_type: type[Any] = getattr(importlib.import_module("ml_dtypes"), name)
@@ -35,6 +35,8 @@ def _share(view: _core.View, dtype: np.dtype[Any]) -> Any:
 
 
 def to_array(view: _core.View, dtype: Any, copy: bool | None) -> Any:
+    if view._is_quantized:
+        view = view.astype("float32")
     own = numpy_dtype(view.dtype)
     array = None if copy else _share(view, own)
     if array is not None:

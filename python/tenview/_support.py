@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import array
 import operator
 import sys
-from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any, NoReturn
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 from tenview._errors import DTypeError, ExportError, RangeError, ShapeError
 
@@ -45,6 +46,34 @@ class DType(str):
 
     def __ne__(self, other: object) -> bool:
         return not self == other
+
+
+class Quantization(NamedTuple):
+    """Parameters, in the order in which View.quantized() and View.quantize() take them."""
+
+    scale: float | View
+    zero_point: float | View
+    axis: int | None
+    """That along which the scales lie, if there is one for each of its indices."""
+    block: tuple[int, ...] | None
+    skip: tuple[int, ...] | None
+    """How much of its first block a view lacks on each axis, if a slice has cut that block."""
+
+
+def quantization(
+    scale: float | View,
+    zero_point: float | View,
+    axis: int | None,
+    block: tuple[int, ...] | None,
+    skip: tuple[int, ...],
+) -> Quantization:
+    return Quantization(scale, zero_point, axis, block, skip if any(skip) else None)
+
+
+def numbers(items: Sequence[Any]) -> object:
+    """A flat list of numbers as a buffer, which needs no NumPy."""
+    plain = all(isinstance(item, int | float) for item in items)
+    return array.array("d", items) if plain else items
 
 
 def capability_names(flags: int) -> frozenset[str]:

@@ -1,6 +1,8 @@
 // Text building and keyword matching.
 #include "base/text.h"
 
+#include "base/error.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -39,4 +41,41 @@ tvi_keyword tvi_keyword_of(const char *typed)
             keyword.chars[i] =
                 (char)(typed[i] == '-' || typed[i] == ' ' ? '_' : tvi_lowercase(typed[i]));
     return keyword;
+}
+
+/// `name` ends at a space.
+static bool is_named(const char *name, const char *keyword)
+{
+    for (;; name++, keyword++) {
+        name += strspn(name, "_.");
+        keyword += strspn(keyword, "_.");
+        if (*name == ' ' || *name == '\0' || *name != *keyword)
+            return *keyword == '\0' && (*name == ' ' || *name == '\0');
+    }
+}
+
+tv_status tvi_find_choice(const char *what, const char *const *choices, size_t count,
+                          const char *name, unsigned *choice)
+{
+    TV_TRY(TVI_GIVEN(name));
+    TV_TRY(TVI_GIVEN(choice));
+    tvi_keyword keyword = tvi_keyword_of(name);
+    char chars[256];
+    tvi_text offered = tvi_text_start(chars, sizeof chars);
+    for (unsigned i = 0; i < count; i++) {
+        for (const char *at = choices[i]; *(at += strspn(at, " ")); at += strcspn(at, " ")) {
+            if (is_named(at, keyword.chars)) {
+                *choice = i;
+                return TV_OK;
+            }
+        }
+        int length = (int)strcspn(choices[i], " ");
+        if (length > 0)
+            tvi_text_add(&offered, "%s%.*s",
+                         offered.length == 0 ? ""
+                         : i + 1 < count     ? ", "
+                                             : " or ",
+                         length, choices[i]);
+    }
+    return TVI_FAIL(TV_ERR_ARGUMENT, "unknown %s '%.100s'; choose %s", what, name, chars);
 }

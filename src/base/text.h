@@ -1,8 +1,7 @@
 // Building text in a caller's buffer, and matching words as people type them.
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
+#include <tenview/base.h>
 
 /// `length` counts all that was appended, also what did not fit.
 typedef struct tvi_text {
@@ -32,3 +31,9 @@ typedef struct tvi_keyword {
 } tvi_keyword;
 
 tvi_keyword tvi_keyword_of(const char *typed);
+
+/// Sets `choice`, an enum, to the entry of `choices` that has the typed name. An entry lists names
+/// between spaces, the usual one first; "_" and "." in a name count for nothing. An entry that
+/// starts with a space, or is empty, is left out of the message, where `what` names the list.
+tv_status tvi_find_choice(const char *what, const char *const *choices, size_t count,
+                          const char *name, unsigned *choice);

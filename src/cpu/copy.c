@@ -29,30 +29,13 @@ typedef struct detour {
     tvi_control *control;
 } detour;
 
-static tv_status run_half(const detour *d, const tvi_plan *plan, uint8_t *dst, const uint8_t *src)
-{
-    tvi_program program;
-    tvi_program_init(&program, plan, &d->target);
-    return tvi_program_run(&program, plan, dst, src, d->control);
-}
-
 /// Converts a block into the temporary, and then moves it on.
 static tv_status pass_through(const detour *d, const tvi_nest *block)
 {
-    tvi_plan plan = *d->plan;
-    tvi_layout to, from, packed;
-    plan.nest = *block;
-    tvi_plan_dst(&plan, &to);
-    tvi_plan_src(&plan, &from);
-    tvi_layout_packed(&packed, to.dtype, &to.shape);
-    packed.swapped = to.swapped;
-
-    tvi_nest_init(&plan.nest, &packed, &from);
-    TV_TRY(run_half(d, &plan, d->temporary, d->src));
-    if (d->only_check)
-        return TV_OK;
-    tvi_plan_init(&plan, &to, &packed, NULL);
-    return run_half(d, &plan, d->dst, d->temporary);
+    tvi_plan in = *d->plan, out;
+    tvi_plan_divide(&in, block, in.dst_type, false, &out);
+    TV_TRY(tvi_run_once(&in, &d->target, d->temporary, d->src, d->control));
+    return d->only_check ? TV_OK : tvi_run_once(&out, &d->target, d->dst, d->temporary, d->control);
 }
 
 /// Cuts the outermost axis into blocks that fit the temporary.
@@ -64,14 +47,12 @@ static tv_status walk_blocks(const detour *d, const tvi_nest *nest)
 
     const tvi_axis outer = nest->axes[nest->rank - 1];
     int64_t slices = tvi_max(d->capacity / (count / outer.size), 1);
-    tvi_nest block = *nest;
     for (int64_t done = 0; done < outer.size; done += slices) {
         int64_t size = tvi_min(slices, outer.size - done);
         int64_t first = d->descending ? outer.size - done - size : done;
-        block.rank = nest->rank - (size == 1);
-        block.axes[nest->rank - 1].size = size;
-        block.dst_offset = nest->dst_offset + first * outer.dst;
-        block.src_offset = nest->src_offset + first * outer.src;
+        tvi_nest block = *nest;
+        tvi_nest_narrow(&block, nest->rank - 1, first, size);
+        block.rank -= size == 1;
         TV_TRY(walk_blocks(d, &block));
     }
     return TV_OK;
@@ -120,7 +101,7 @@ static tv_status run_overlapping(detour *d, int64_t distance)
 tv_status tvi_cpu_run(const tvi_program *program, const tvi_plan *plan, uint8_t *dst,
                       const uint8_t *src, tvi_control *control)
 {
-    if (!program->tiny) {
+    if (program->way != TVI_TINY) {
         tvi_layout to, from;
         tvi_plan_dst(plan, &to);
         tvi_plan_src(plan, &from);
@@ -132,18 +113,29 @@ tv_status tvi_cpu_run(const tvi_program *program, const tvi_plan *plan, uint8_t 
     return tvi_program_run(program, plan, dst, src, control);
 }
 
-tv_status tvi_cpu_copy(uint8_t *dst, const tvi_layout *to, const uint8_t *src,
-                       const tvi_layout *from, const tvi_chain *chain, tvi_control *control)
+tv_status tvi_cpu_run_plan(const tvi_plan *plan, uint8_t *dst, const uint8_t *src,
+                           tvi_control *control)
 {
-    tvi_plan plan;
     tvi_target target;
     tvi_program program;
     TV_TRY(tvi_count_work(control, TVI_CALL_BYTES));
-    tvi_plan_init(&plan, to, from, chain);
-    TV_TRY(tvi_check_destination(&plan));
+    TV_TRY(tvi_check_destination(plan));
     TV_TRY(tvi_host_target(&target));
     if (control->beyond_cache)
         target.cache = 0;
-    tvi_program_init(&program, &plan, &target);
-    return tvi_cpu_run(&program, &plan, dst, src, control);
+    tvi_program_init(&program, plan, &target);
+    return tvi_cpu_run(&program, plan, dst, src, control);
+}
+
+tv_status tvi_cpu_copy(uint8_t *dst, const tvi_layout *to, const uint8_t *src,
+                       const tvi_layout *from)
+{
+    tvi_plan plan;
+    tvi_chain chain = {.next = NULL};
+    TV_TRY(tvi_step_init(&chain.step, tvi_value_type(from->dtype), tvi_value_type(to->dtype),
+                         TV_ROUND_DEFAULT, TV_OVERFLOW_DEFAULT));
+    if (tvi_layout_count(to) == 0)
+        return TV_OK;
+    tvi_plan_init(&plan, to, from, &chain, NULL);
+    return tvi_cpu_run_plan(&plan, dst, src, &(tvi_control){0});
 }

@@ -11,6 +11,10 @@ tv_status tvi_check_destination(const tvi_plan *plan);
 tv_status tvi_cpu_run(const tvi_program *program, const tvi_plan *plan, uint8_t *dst,
                       const uint8_t *src, tvi_control *control);
 
-/// Plans, checks, compiles and runs.
+/// Checks, compiles and runs.
+tv_status tvi_cpu_run_plan(const tvi_plan *plan, uint8_t *dst, const uint8_t *src,
+                           tvi_control *control);
+
+/// Copies between two layouts of one shape, by the default rules.
 tv_status tvi_cpu_copy(uint8_t *dst, const tvi_layout *to, const uint8_t *src,
-                       const tvi_layout *from, const tvi_chain *chain, tvi_control *control);
+                       const tvi_layout *from);

@@ -18,6 +18,7 @@ static void fill_indices(tvi_pattern *pattern, const tvi_pixel *pixel)
         for (int64_t byte = 0; byte < pixel->width; byte++)
             *source_of++ = pixel->at[cell] + byte;
     pattern->src_pitch = pixel->pitch;
+    pattern->set_bits = 0;
 
     memset(pattern->indices, ZERO, sizeof pattern->indices);
     for (int row = 0; row < pattern->rows; row++) {

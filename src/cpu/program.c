@@ -5,28 +5,13 @@
 #include "base/machine.h"
 #include "base/parallel.h"
 #include "cpu/float_mode.h"
+#include "cpu/halves.h"
 #include "cpu/tiers.h"
 #include "cpu/tile.h"
 #include "cpu/tuning.h"
 
 #include <inttypes.h>
 #include <stdatomic.h>
-
-tv_status tvi_poll(tvi_control *control)
-{
-    control->unpolled = 0;
-    if (control->cancelled && control->cancelled(control->context))
-        return TVI_FAIL(TV_ERR_CANCELLED, "the copy was cancelled");
-    return TV_OK;
-}
-
-tv_status tvi_count_work(tvi_control *control, int64_t bytes)
-{
-    if (control->unpolled >= TVI_ROUND_BYTES)
-        TV_TRY(tvi_poll(control));
-    control->unpolled += bytes;
-    return TV_OK;
-}
 
 tv_status tvi_host_target(tvi_target *target)
 {
@@ -37,9 +22,14 @@ tv_status tvi_host_target(tvi_target *target)
 
 void tvi_program_init(tvi_program *program, const tvi_plan *plan, const tvi_target *target)
 {
+    program->target = *target;
+    program->way = TVI_BY_HALVES;
+    if (tvi_is_half_byte(plan->dst_type) || tvi_is_half_byte(plan->src_type))
+        return;
     tvi_pipeline_init(&program->pipeline, plan, target->kernels);
-    program->tiny = tvi_nest_count(&plan->nest) <= TVI_TINY_COUNT;
-    if (!program->tiny)
+    bool tiny = tvi_nest_count(&plan->nest) <= TVI_TINY_COUNT && program->pipeline.feeds == 0;
+    program->way = tiny ? TVI_TINY : TVI_TILED;
+    if (!tiny)
         tvi_schedule_init(&program->schedule, &plan->nest, &program->pipeline, target->cache);
 }
 
@@ -68,7 +58,8 @@ static tv_status run_tiny(const tvi_pipeline *pipeline, const tvi_nest *nest, ui
     pipeline->kernels->move(gathered, NULL, src, src_at, count, pipeline->src_size);
     if (pipeline->count > 0) {
         uint32_t host_mode = tvi_enter_float_mode();
-        bool fits = tvi_pipeline_run(pipeline, converted, gathered, count, false, misfit);
+        bool fits = tvi_pipeline_run(pipeline, converted, gathered, count, false,
+                                     &(tvi_flow){.misfit = misfit});
         tvi_leave_float_mode(host_mode);
         if (!fits)
             return overflowed();
@@ -89,7 +80,8 @@ typedef struct job {
     const tvi_program *program;
     uint8_t *dst;
     const uint8_t *src;
-    int workers, first_worker;
+    const tvi_control *control;
+    int workers;
     int64_t chunk; ///< tiles taken at a time
     atomic_bool failed;
     tvi_misfit *misfit;
@@ -118,27 +110,26 @@ static void work(void *argument, size_t index)
     tvi_leave_float_mode(host_mode);
 }
 
-static int workers_for(const tvi_schedule *schedule)
+static int workers_for(const tvi_schedule *schedule, const tvi_control *control)
 {
-    int64_t useful = tvi_min(schedule->bytes / TVI_BYTES_PER_THREAD, schedule->tiles);
-    return useful <= 1 ? 1 : (int)tvi_min(useful, tv_threads());
+    return (int)tvi_min(tvi_workers_for(schedule->bytes, control), schedule->tiles);
 }
 
 static void give_back_scratch(job *j)
 {
     for (int i = 0; i < j->workers; i++)
         if (j->shares[i].scratch)
-            tvi_scratch_give_back(j->shares[i].scratch, j->first_worker + i);
+            tvi_scratch_give_back(j->shares[i].scratch, j->control, i);
 }
 
-static tv_status take_scratch(job *j, const tvi_schedule *schedule, const tvi_control *control)
+static tv_status take_scratch(job *j, const tvi_program *program, const tvi_control *control)
 {
-    j->workers = control->alone ? 1 : workers_for(schedule);
-    j->first_worker = control->worker;
+    bool needed = tvi_needs_scratch(&program->schedule, &program->pipeline);
+    j->workers = workers_for(&program->schedule, control);
+    j->control = control;
     for (int i = 0; i < j->workers; i++) {
-        j->shares[i].scratch =
-            tvi_needs_scratch(schedule) ? tvi_scratch_take(j->first_worker + i) : NULL;
-        if (tvi_needs_scratch(schedule) && !j->shares[i].scratch) {
+        j->shares[i].scratch = needed ? tvi_scratch_take(control, i) : NULL;
+        if (needed && !j->shares[i].scratch) {
             j->workers = i;
             give_back_scratch(j);
             return tvi_failed();
@@ -149,10 +140,11 @@ static tv_status take_scratch(job *j, const tvi_schedule *schedule, const tvi_co
 
 tv_status tvi_program_reserve(const tvi_program *program)
 {
-    if (program->tiny)
+    static const tvi_control FRESH;
+    if (program->way != TVI_TILED)
         return TV_OK;
     job j;
-    TV_TRY(take_scratch(&j, &program->schedule, &(tvi_control){0}));
+    TV_TRY(take_scratch(&j, program, &FRESH));
     give_back_scratch(&j);
     tvi_start_workers(j.workers);
     return TV_OK;
@@ -184,37 +176,53 @@ static tv_status run_rounds(job *j, tvi_control *control)
 tv_status tvi_program_run(const tvi_program *program, const tvi_plan *plan, uint8_t *dst,
                           const uint8_t *src, tvi_control *control)
 {
-    if (program->tiny)
+    if (program->way == TVI_TINY)
         return run_tiny(&program->pipeline, &plan->nest, dst, src, &control->misfit);
+    if (program->way == TVI_BY_HALVES)
+        return tvi_run_halves(plan, &program->target, dst, src, control);
     job j;
     j.program = program;
     j.dst = dst;
     j.src = src;
     j.misfit = &control->misfit;
     atomic_init(&j.failed, false);
-    TV_TRY(take_scratch(&j, &program->schedule, control));
+    TV_TRY(take_scratch(&j, program, control));
     tv_status status = run_rounds(&j, control);
     give_back_scratch(&j);
     return status;
 }
 
+tv_status tvi_run_once(const tvi_plan *plan, const tvi_target *target, uint8_t *dst,
+                       const uint8_t *src, tvi_control *control)
+{
+    tvi_program program;
+    tvi_program_init(&program, plan, target);
+    return tvi_program_run(&program, plan, dst, src, control);
+}
+
 void tvi_program_describe(const tvi_program *program, const tvi_plan *plan, tvi_text *text)
 {
-    tvi_text_add(text, "%s", tv_dtype_name(plan->src_type));
-    for (int i = 0; i < plan->step_count; i++)
-        tvi_text_add(text, " -> %s", tv_dtype_name(plan->steps[i].to));
-    tvi_text_add(text, "; loops (size: dst stride, src stride)");
+    static const char *const OPS[] = {"", "affine ", "dequantized ", "quantized "};
+    tvi_text_add(text, "%s", tvi_types[plan->src_type].name);
+    for (const tvi_step *step = plan->steps; step < plan->steps + plan->step_count; step++)
+        tvi_text_add(text, " -> %s%s", OPS[step->op], tv_dtype_name(step->to));
+    int64_t unit = program->way == TVI_BY_HALVES ? 1 : 8;
+    tvi_text_add(text, "; loops (size: dst stride, src stride%s)", unit == 1 ? ", in bits" : "");
     for (int i = plan->nest.rank - 1; i >= 0; i--) {
         const tvi_axis *axis = &plan->nest.axes[i];
-        tvi_text_add(text, " (%" PRId64 ": %" PRId64 ", %" PRId64 ")", axis->size, axis->dst / 8,
-                     axis->src / 8);
+        tvi_text_add(text, " (%" PRId64 ": %" PRId64 ", %" PRId64 ")", axis->size, axis->dst / unit,
+                     axis->src / unit);
     }
     tvi_text_add(text, "; ");
-    if (program->tiny)
+    if (program->way == TVI_BY_HALVES) {
+        tvi_text_add(text, "unpacked, block by block; %s", program->target.kernels->name);
+        return;
+    }
+    if (program->way == TVI_TINY)
         tvi_text_add(text, "element by element");
     else
         tvi_schedule_describe(&program->schedule, text);
-    int workers = program->tiny ? 1 : workers_for(&program->schedule);
-    tvi_text_add(text, "; %s on %d thread%s", program->pipeline.kernels->name, workers,
+    int workers = program->way == TVI_TINY ? 1 : workers_for(&program->schedule, &(tvi_control){0});
+    tvi_text_add(text, "; %s on %d thread%s", program->target.kernels->name, workers,
                  workers == 1 ? "" : "s");
 }

@@ -14,6 +14,9 @@ static const struct {
     tvi_store store;
 } LANES[TV_DTYPE_END] = {
     [TV_BOOL] = {TVI_LOAD_BOOL, TVI_STORE_BOOL},
+    [TV_I4] = {TVI_LOAD_I4, TVI_STORE_INT8},
+    [TV_U4] = {TVI_LOAD_U4, TVI_STORE_INT8},
+    [TV_F4_E2M1FN] = {TVI_LOAD_F8, TVI_STORE_F8},
     [TV_I8] = {TVI_LOAD_I8, TVI_STORE_INT8},
     [TV_U8] = {TVI_LOAD_U8, TVI_STORE_INT8},
     [TV_I16] = {TVI_LOAD_I16, TVI_STORE_INT16},
@@ -44,12 +47,16 @@ static tvi_stage *add(router *r, tvi_convert_kernel *kernel)
     tvi_stage *stage = &r->pipeline->stages[r->pipeline->count++];
     *stage = r->next;
     stage->kernel = kernel;
+    stage->load = TVI_LOADS;
     return stage;
 }
 
 static tvi_stage *add_lanes(router *r, tvi_load load, tvi_store store)
 {
-    return add(r, r->pipeline->kernels->convert[load][store]);
+    tvi_stage *stage = add(r, r->pipeline->kernels->convert[load][store]);
+    stage->load = load;
+    stage->store = store;
+    return stage;
 }
 
 static tvi_stage *add_map(router *r, tvi_map map)
@@ -100,7 +107,8 @@ static void add_check(router *r, const tvi_step *step, tv_dtype from)
 static void route_to_integer(router *r, tv_dtype from, tv_dtype to)
 {
     // Kernels round, then clamp to the values that truncate into range.
-    tvi_domain domain = tvi_step_domain(&(tvi_step){from, to, TV_ROUND_TOWARD_ZERO, 0});
+    tvi_domain domain =
+        tvi_step_domain(&(tvi_step){.from = from, .to = to, .rounding = TV_ROUND_TOWARD_ZERO});
     set_bounds(&r->next.args, &domain);
     bool saturate = r->next.args.saturate;
     bool beyond_lanes = domain.integer_high > INT32_MAX;
@@ -173,7 +181,7 @@ static int numbers_in(tv_dtype dtype)
     return tvi_types[dtype].kind == TV_KIND_COMPLEX ? 2 : 1;
 }
 
-static void route_step(tvi_pipeline *pipeline, const tvi_step *step)
+static void route_cast(tvi_pipeline *pipeline, const tvi_step *step)
 {
     tv_dtype from = tvi_types[step->from].part, to = tvi_types[step->to].part;
     // After a check only infinity can be out of range, and a float type then keeps it.
@@ -196,6 +204,82 @@ static void route_step(tvi_pipeline *pipeline, const tvi_step *step)
         add(&r, pipeline->kernels->zero_extend_64);
 }
 
+static void add_arithmetic(tvi_pipeline *pipeline, const tvi_plan *plan, const tvi_step *step)
+{
+    const tvi_kernels *kernels = pipeline->kernels;
+    router r = {pipeline,
+                {.numbers = 1,
+                 .op = step->op,
+                 .args = {.from = &tvi_types[TV_F32],
+                          .to = &tvi_types[step->to],
+                          .rounding = step->rounding,
+                          .keep_nan = step->overflow == TV_OVERFLOW_ERROR}}};
+    tvi_stage *stage = add_lanes(&r, TVI_LOAD_F32, TVI_STORE_F32);
+    stage->scale = kernels->scale[step->op][TVI_LOAD_F32][TVI_STORE_F32];
+    if (step->to == TV_F64) {
+        stage->scale = kernels->affine_f64;
+        stage->load = TVI_LOADS;
+    }
+    stage->feed = tvi_plan_varies(plan, step) ? pipeline->feeds++ : -1;
+    if (stage->feed >= 0)
+        pipeline->fed[stage->feed] = *step;
+    else
+        tvi_factors_at(step, tvi_step_place(step, plan->nest.index_offset), &stage->factors);
+}
+
+static void route_step(tvi_pipeline *pipeline, const tvi_plan *plan, const tvi_step *step)
+{
+    if (step->op == TVI_CAST) {
+        route_cast(pipeline, step);
+        return;
+    }
+    tv_dtype work = step->to == TV_F64 ? TV_F64 : TV_F32;
+    route_cast(pipeline, &(tvi_step){.from = step->from, .to = work, .overflow = TV_OVERFLOW_WRAP});
+    add_arithmetic(pipeline, plan, step);
+    route_cast(pipeline, &(tvi_step){.from = work,
+                                     .to = step->to,
+                                     .rounding = step->rounding,
+                                     .overflow = step->overflow});
+}
+
+/// Fused kernels store by the default rules: codes saturate, and floats do not.
+static bool can_fuse(const tvi_stage *first, const tvi_stage *second)
+{
+    if (first->load == TVI_LOADS || second->load != TVI_LOAD_F32 ||
+        !first->scale == !second->scale || first->store != TVI_STORE_F32 ||
+        first->numbers != second->numbers)
+        return false;
+    if (second->scale)
+        return !first->args.saturate;
+    if (first->op != TVI_QUANTIZE)
+        return !second->args.saturate;
+    return second->args.saturate && first->args.rounding == TV_ROUND_NEAREST_EVEN;
+}
+
+/// Joins arithmetic with the conversions before and after it, where there is a kernel for that.
+static void fuse(tvi_pipeline *pipeline)
+{
+    tvi_stage *last = pipeline->stages;
+    for (const tvi_stage *next = last + 1; next < pipeline->stages + pipeline->count; next++) {
+        const tvi_stage *arithmetic = next->scale ? next : last;
+        tvi_scale_kernel *fused =
+            can_fuse(last, next) ? pipeline->kernels->scale[arithmetic->op][last->load][next->store]
+                                 : NULL;
+        if (fused) {
+            tvi_stage joined = *arithmetic;
+            joined.scale = fused;
+            joined.load = last->load;
+            joined.store = next->store;
+            joined.args = next->args;
+            joined.args.from = last->args.from;
+            *last = joined;
+        } else if (++last != next) {
+            *last = *next;
+        }
+    }
+    pipeline->count = (int)tvi_min(pipeline->count, last + 1 - pipeline->stages);
+}
+
 static void route_swap(tvi_pipeline *pipeline, tv_dtype dtype)
 {
     int bits = tvi_types[tvi_types[dtype].part].bits;
@@ -210,9 +294,10 @@ __attribute__((noinline)) static void route(tvi_pipeline *pipeline, const tvi_pl
     if (plan->src_swapped)
         route_swap(pipeline, plan->src_type);
     for (int i = 0; i < plan->step_count; i++)
-        route_step(pipeline, &plan->steps[i]);
+        route_step(pipeline, plan, &plan->steps[i]);
     if (plan->dst_swapped)
         route_swap(pipeline, plan->dst_type);
+    fuse(pipeline);
 }
 
 void tvi_pipeline_init(tvi_pipeline *pipeline, const tvi_plan *plan, const tvi_kernels *kernels)
@@ -220,7 +305,7 @@ void tvi_pipeline_init(tvi_pipeline *pipeline, const tvi_plan *plan, const tvi_k
     pipeline->kernels = kernels;
     pipeline->dst_size = tvi_bytes_of(plan->dst_type);
     pipeline->src_size = tvi_bytes_of(plan->src_type);
-    pipeline->count = 0;
+    pipeline->count = pipeline->feeds = 0;
     if (tvi_plan_converts(plan)) {
         uint32_t host_mode = tvi_enter_float_mode();
         route(pipeline, plan);

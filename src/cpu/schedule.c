@@ -32,7 +32,7 @@ static void make_loops(const tvi_shaper *b)
                 continue;
             run->loop = s->loop_count;
             run->last_count = run->count / block * (loop.size - (blocks - 1) * block);
-            loop = (tvi_axis){blocks, loop.dst * block, loop.src * block};
+            loop = (tvi_axis){blocks, loop.dst * block, loop.src * block, loop.index * block};
         }
         s->loops[s->loop_count++] = loop;
         s->tiles *= loop.size;
@@ -103,7 +103,7 @@ void tvi_schedule_init(tvi_schedule *s, const tvi_nest *nest, const tvi_pipeline
     int64_t dst_bytes = pipeline->dst_size, src_count = 1, src_pitch = TVI_CACHE_LINE;
     for (int i = 0; i < nest->rank; i++) {
         const tvi_axis *axis = &nest->axes[i];
-        b.axes[i] = (tvi_axis){axis->size, axis->dst / 8, axis->src / 8};
+        b.axes[i] = (tvi_axis){axis->size, axis->dst / 8, axis->src / 8, axis->index};
         dst_bytes *= axis->size;
         if (axis->src != 0) {
             src_count *= axis->size;
@@ -112,6 +112,7 @@ void tvi_schedule_init(tvi_schedule *s, const tvi_nest *nest, const tvi_pipeline
     }
     s->dst_offset = nest->dst_offset / 8;
     s->src_offset = nest->src_offset / 8;
+    s->index_offset = nest->index_offset;
     // Gaps within a cache line are read too.
     s->bytes = dst_bytes + src_count * tvi_max(src_pitch, pipeline->src_size);
     s->stream = tvi_is_beyond_cache(s->bytes, cache);

@@ -36,8 +36,8 @@ typedef struct tvi_run {
 
 typedef struct tvi_schedule {
     tvi_mover mover;
-    int64_t dst_offset, src_offset;
-    int64_t cell;                 ///< elements
+    int64_t dst_offset, src_offset, index_offset;
+    tvi_run cell;                 ///< of elements, on several axes only if their scales differ
     int64_t dst_width, src_width; ///< of a cell
     int64_t width;                ///< of a cell while it is moved
     tvi_run rows, columns;

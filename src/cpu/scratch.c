@@ -5,15 +5,20 @@
 #include <tenview/runtime.h>
 
 enum {
-    SLOTS = 2 * TV_MAX_THREADS
+    SLOTS = 4 * TV_MAX_THREADS
 };
 
 static tvi_scratch *_Atomic shelf[SLOTS];
 
-tvi_scratch *tvi_scratch_take(int worker)
+static tvi_scratch *_Atomic *slot_for(const tvi_control *control, int helper, int attempt)
+{
+    return &shelf[(control->level * TV_MAX_THREADS + control->worker + helper + attempt) % SLOTS];
+}
+
+tvi_scratch *tvi_scratch_take(const tvi_control *control, int helper)
 {
     for (int i = 0; i < SLOTS; i++) {
-        tvi_scratch *_Atomic *slot = &shelf[(worker + i) % SLOTS];
+        tvi_scratch *_Atomic *slot = slot_for(control, helper, i);
         tvi_scratch *scratch = *slot ? atomic_exchange(slot, NULL) : NULL;
         if (scratch)
             return scratch;
@@ -21,12 +26,25 @@ tvi_scratch *tvi_scratch_take(int worker)
     return tvi_buffer_new(sizeof(tvi_scratch), TVI_CACHE_LINE, true);
 }
 
-void tvi_scratch_give_back(tvi_scratch *scratch, int worker)
+void tvi_scratch_give_back(tvi_scratch *scratch, const tvi_control *control, int helper)
 {
     for (int i = 0; i < SLOTS; i++) {
         tvi_scratch *empty = NULL;
-        if (atomic_compare_exchange_strong(&shelf[(worker + i) % SLOTS], &empty, scratch))
+        if (atomic_compare_exchange_strong(slot_for(control, helper, i), &empty, scratch))
             return;
     }
     tvi_buffer_free(scratch);
+}
+
+tvi_scratch *tvi_scratch_enter(tvi_control *control)
+{
+    tvi_scratch *scratch = tvi_scratch_take(control, 0);
+    control->level += scratch != NULL;
+    return scratch;
+}
+
+void tvi_scratch_leave(tvi_scratch *scratch, tvi_control *control)
+{
+    control->level--;
+    tvi_scratch_give_back(scratch, control, 0);
 }

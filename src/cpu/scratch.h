@@ -20,10 +20,16 @@ typedef struct tvi_scratch {
     int64_t run_dst[TVI_MAX_RUN];
     int64_t source_lines[TVI_MAX_LOOKAHEAD];
     uint8_t carry[TVI_MAX_RUN * TVI_CACHE_LINE];
-    uint8_t stage[TVI_STAGE_BYTES];
+    alignas(TVI_CACHE_LINE) uint8_t stage[TVI_STAGE_BYTES];
+    tvi_feed feeds[TVI_MAX_PLAN_STEPS];
 } tvi_scratch;
 
-/// `worker` is a hint: the same worker tends to get the same block, which is then in its cache.
-/// Fails, and returns NULL, only if a new block is needed and memory has run out.
-tvi_scratch *tvi_scratch_take(int worker);
-void tvi_scratch_give_back(tvi_scratch *scratch, int worker);
+/// For the control's worker, or the `helper`th after it. The same worker tends to get the same
+/// block at each level, which is then in its cache. Fails, and returns NULL, only if a new block is
+/// needed and memory has run out.
+tvi_scratch *tvi_scratch_take(const tvi_control *control, int helper);
+void tvi_scratch_give_back(tvi_scratch *scratch, const tvi_control *control, int helper);
+
+/// The same for a block that is held during other copies, which then take theirs a level down.
+tvi_scratch *tvi_scratch_enter(tvi_control *control);
+void tvi_scratch_leave(tvi_scratch *scratch, tvi_control *control);

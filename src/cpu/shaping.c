@@ -25,8 +25,8 @@ static void reverse_axis(tvi_shaper *b, int index)
     tvi_axis *axis = &b->axes[index];
     b->s->dst_offset += axis->dst * (axis->size - 1);
     b->s->src_offset += axis->src * (axis->size - 1);
-    axis->dst = -axis->dst;
-    axis->src = -axis->src;
+    b->s->index_offset += axis->index * (axis->size - 1);
+    *axis = (tvi_axis){axis->size, -axis->dst, -axis->src, -axis->index};
 }
 
 /// The free axis with the shortest source stride but 0, or -1.
@@ -80,7 +80,7 @@ static bool take(tvi_shaper *b, tvi_run *run, int index, int64_t target)
         run->rank++;
     b->owner[index] = run;
     b->taken[index] = size;
-    run->axes[run->rank - 1] = (tvi_axis){size, axis->dst, axis->src};
+    run->axes[run->rank - 1] = (tvi_axis){size, axis->dst, axis->src, axis->index};
     run->count = inner * size;
     return size == axis->size;
 }
@@ -113,39 +113,58 @@ static bool starts_dense(const tvi_shaper *b)
     return b->rank > 0 && b->axes[0].dst == b->s->dst_width;
 }
 
-static void set_cell(tvi_shaper *b, int64_t cell)
+/// Takes the `count` innermost axes out of the nest, as the cell.
+static void take_cell(tvi_shaper *b, int count)
 {
-    b->s->cell = cell;
-    b->s->dst_width = cell * b->pipeline->dst_size;
-    b->s->width = b->s->src_width = cell * b->pipeline->src_size;
+    tvi_run *cell = &b->s->cell;
+    cell->count = 1;
+    for (cell->rank = 0; cell->rank < count; cell->rank++) {
+        cell->axes[cell->rank] = b->axes[cell->rank];
+        cell->count *= b->axes[cell->rank].size;
+    }
+    b->rank -= count;
+    for (int i = 0; count > 0 && i < b->rank; i++)
+        b->axes[i] = b->axes[i + count];
+    b->s->dst_width = cell->count * b->pipeline->dst_size;
+    b->s->width = b->s->src_width = cell->count * b->pipeline->src_size;
 }
 
-/// Takes a long contiguous innermost axis as a line, or a short one as the cell.
+/// Takes the innermost axes that are contiguous on both sides: as a line if they are long, and
+/// otherwise as the cell. There are several only where scales keep them apart.
 static bool try_line(tvi_shaper *b)
 {
     tvi_schedule *s = b->s;
-    if (!starts_dense(b) || b->axes[0].src != s->src_width)
-        return b->rank == 0;
+    int axes = 0;
+    int64_t count = 1;
+    while (axes < tvi_min(b->rank, TVI_MAX_RUN_AXES) && b->axes[axes].dst == count * s->dst_width &&
+           b->axes[axes].src == count * s->src_width)
+        count *= b->axes[axes++].size;
     bool short_ones_pay = b->pipeline->count > 0 && !s->stream;
-    int64_t bytes = b->axes[0].size * tvi_widest(s);
-    if (b->rank == 1 || bytes >= (short_ones_pay ? TVI_LONG_CONVERTED_LINE : TVI_LONG_LINE)) {
-        take(b, &s->columns, 0, TVI_SEGMENT / tvi_widest(s));
-        s->stream &= s->columns.count * s->dst_width >= TVI_LONG_LINE / 4;
-        return true;
+    if (axes < b->rank &&
+        count * tvi_widest(s) < (short_ones_pay ? TVI_LONG_CONVERTED_LINE : TVI_LONG_LINE)) {
+        take_cell(b, axes);
+        return false;
     }
-    set_cell(b, b->axes[0].size);
-    b->rank--;
-    for (int i = 0; i < b->rank; i++)
-        b->axes[i] = b->axes[i + 1];
-    return false;
+    for (int i = 0; i < axes && take(b, &s->columns, i, TVI_SEGMENT / tvi_widest(s));)
+        i++;
+    s->stream &= s->columns.count * s->dst_width >= TVI_LONG_LINE / 4;
+    return true;
 }
 
+/// The cell may also be one source element under a few scales, as in the margin of an image.
 static bool try_fill(tvi_shaper *b)
 {
     tvi_schedule *s = b->s;
-    if (!starts_dense(b) || b->axes[0].src != 0 || s->dst_width > TVI_CACHE_LINE ||
-        b->axes[0].size * s->dst_width < TVI_LONG_CONVERTED_LINE)
+    if (!starts_dense(b))
         return false;
+    int along = b->axes[0].index != 0 && b->axes[0].src == 0 && s->cell.rank == 0 && b->rank > 1;
+    const tvi_axis *axis = &b->axes[along];
+    if (axis->src != 0 || axis->index != 0 || axis->dst > TVI_CACHE_LINE ||
+        axis->size * axis->dst < TVI_LONG_CONVERTED_LINE ||
+        (along && axis->dst != b->axes[0].size * s->dst_width))
+        return false;
+    if (along)
+        take_cell(b, 1);
     take(b, &s->columns, 0, TVI_SEGMENT / s->dst_width);
     s->stream &= s->columns.count * s->dst_width >= TVI_LONG_LINE;
     return true;
@@ -227,7 +246,7 @@ static bool try_reorder(tvi_shaper *b)
 
 static bool try_shuffle(tvi_shaper *b)
 {
-    if (!b->pipeline->kernels->shuffle || !starts_dense(b) || b->s->src_width > 8)
+    if (!b->pipeline->kernels->has_lookup || !starts_dense(b) || b->s->src_width > 8)
         return false;
     if (try_split(b))
         return true;
@@ -352,7 +371,7 @@ static void shape_gather(tvi_shaper *b)
 
 tvi_mover tvi_shape_tile(tvi_shaper *b)
 {
-    set_cell(b, 1);
+    take_cell(b, 0);
     clear_tile(b);
     if (try_line(b))
         return TVI_LINE;

@@ -8,8 +8,8 @@
 
 /// A place in the loops over tiles.
 typedef struct cursor {
-    int64_t dst, src;
-    int64_t index[TV_MAX_RANK];
+    int64_t dst, src, index;
+    int64_t lap[TV_MAX_RANK];
 } cursor;
 
 typedef struct tile {
@@ -22,11 +22,13 @@ static void seek(cursor *at, const tvi_schedule *s, int64_t tile_number)
 {
     at->dst = s->dst_offset;
     at->src = s->src_offset;
+    at->index = s->index_offset;
     for (int i = 0; i < s->loop_count; i++) {
-        at->index[i] = tile_number % s->loops[i].size;
+        at->lap[i] = tile_number % s->loops[i].size;
         tile_number /= s->loops[i].size;
-        at->dst += at->index[i] * s->loops[i].dst;
-        at->src += at->index[i] * s->loops[i].src;
+        at->dst += at->lap[i] * s->loops[i].dst;
+        at->src += at->lap[i] * s->loops[i].src;
+        at->index += at->lap[i] * s->loops[i].index;
     }
 }
 
@@ -34,20 +36,22 @@ static void advance(cursor *at, const tvi_schedule *s)
 {
     for (int i = 0; i < s->loop_count; i++) {
         const tvi_axis *loop = &s->loops[i];
-        if (++at->index[i] < loop->size) {
+        if (++at->lap[i] < loop->size) {
             at->dst += loop->dst;
             at->src += loop->src;
+            at->index += loop->index;
             return;
         }
-        at->index[i] = 0;
+        at->lap[i] = 0;
         at->dst -= (loop->size - 1) * loop->dst;
         at->src -= (loop->size - 1) * loop->src;
+        at->index -= (loop->size - 1) * loop->index;
     }
 }
 
 static int64_t count_at(const tvi_run *run, const cursor *at, const tvi_schedule *s)
 {
-    bool last = run->loop >= 0 && at->index[run->loop] == s->loops[run->loop].size - 1;
+    bool last = run->loop >= 0 && at->lap[run->loop] == s->loops[run->loop].size - 1;
     return last ? run->last_count : run->count;
 }
 
@@ -58,9 +62,34 @@ static tile tile_at(const tvi_worker *w, const cursor *at)
                   count_at(&s->columns, at, s)};
 }
 
+/// Appends the axes of `count` cells of a run, and returns the new end.
+static tvi_axis *list_axes(tvi_axis *end, const tvi_run *run, int64_t count)
+{
+    for (int i = 0; i < run->rank; i++)
+        *end++ = run->axes[i];
+    if (count != run->count)
+        end[-1].size = count / (run->count / end[-1].size);
+    return end;
+}
+
+/// A tile's cells are converted in order: row by row, or on the stage column by column.
+static void start_feeds(tvi_worker *w, const tile *t, int64_t index)
+{
+    const tvi_schedule *s = w->schedule;
+    tvi_axis axes[TV_MAX_RANK], *end = list_axes(axes, &s->cell, s->cell.count);
+    if (s->convert_first)
+        end = list_axes(list_axes(end, &s->rows, t->rows), &s->columns, t->columns);
+    else
+        end = list_axes(list_axes(end, &s->columns, t->columns), &s->rows, t->rows);
+    for (int i = 0; i < w->pipeline->feeds; i++)
+        tvi_feed_start(&w->flow.feeds[i], index, axes, (int)(end - axes));
+    w->flow.at = 0;
+}
+
 static bool convert(tvi_worker *w, uint8_t *dst, const uint8_t *src, int64_t cells, bool stream)
 {
-    return tvi_pipeline_run(w->pipeline, dst, src, cells * w->schedule->cell, stream, &w->misfit);
+    return tvi_pipeline_run(w->pipeline, dst, src, cells * w->schedule->cell.count, stream,
+                            &w->flow);
 }
 
 static bool fill(tvi_worker *w, const tile *t)
@@ -73,7 +102,14 @@ static bool fill(tvi_worker *w, const tile *t)
     alignas(LINE) uint8_t pattern[MOST + LINE];
     const int64_t width = w->schedule->dst_width, bytes = t->columns * width;
     const int64_t period = MOST / (LINE * width) * LINE * width;
-    if (!convert(w, pattern, t->src, 1, false))
+    const tvi_run *cell = &w->schedule->cell;
+    uint8_t repeated[LINE * 16];
+    bool repeats = cell->rank > 0 && cell->axes[0].src == 0;
+    if (repeats) {
+        memcpy(repeated, t->src, (size_t)w->pipeline->src_size);
+        tvi_repeat(repeated, w->pipeline->src_size, w->schedule->src_width);
+    }
+    if (!convert(w, pattern, repeats ? repeated : t->src, 1, false))
         return false;
     tvi_repeat(pattern, width, tvi_min(bytes, period + LINE));
 
@@ -277,6 +313,8 @@ bool tvi_worker_run(tvi_worker *w, int64_t first, int64_t end)
             advance(&ahead, s);
         }
         tile current = tile_at(w, &at);
+        if (w->pipeline->feeds > 0)
+            start_feeds(w, &current, at.index);
         if (!copy_tile(w, &current))
             return false;
         tvi_look_ahead(&w->ahead, TVI_MAX_LOOKAHEAD);
@@ -291,7 +329,10 @@ void tvi_worker_begin(tvi_worker *w)
     tvi_scratch *scratch = w->scratch;
     w->ahead = (tvi_lookahead){.pace = 1};
     w->outlet = (tvi_outlet){.scratch = scratch};
-    if (!scratch)
+    w->flow = (tvi_flow){.misfit = &w->misfit, .feeds = scratch ? scratch->feeds : NULL};
+    for (int i = 0; i < w->pipeline->feeds; i++)
+        tvi_feed_init(&w->flow.feeds[i], &w->pipeline->fed[i], w->pipeline->kernels);
+    if (!scratch || s->mover == TVI_LINE || s->mover == TVI_FILL)
         return;
 
     if (s->lookahead > 0) {

@@ -10,13 +10,14 @@ typedef struct tvi_worker {
     const uint8_t *src;
     tvi_scratch *scratch; ///< NULL if the schedule needs none
     tvi_misfit misfit;
+    tvi_flow flow;
     tvi_lookahead ahead;
     tvi_outlet outlet;
 } tvi_worker;
 
-static inline bool tvi_needs_scratch(const tvi_schedule *schedule)
+static inline bool tvi_needs_scratch(const tvi_schedule *schedule, const tvi_pipeline *pipeline)
 {
-    return schedule->mover != TVI_LINE && schedule->mover != TVI_FILL;
+    return (schedule->mover != TVI_LINE && schedule->mover != TVI_FILL) || pipeline->feeds > 0;
 }
 
 /// Call once before the tiles, with the fields up to `scratch` set, and once after them.

@@ -11,6 +11,18 @@
 #define TVI_LONG_LINE (4 * TVI_KIB)
 #define TVI_LONG_CONVERTED_LINE 256
 
+/// This many elements with one scale, or with scales side by side, pay for a kernel call of their
+/// own.
+#define TVI_LONG_SCALED_RUN 256
+
+/// Elements that share bytes are unpacked, and packed, in blocks of this many.
+#define TVI_HALVES_BLOCK (128 * TVI_KIB)
+
+/// Resampling and colour conversion make strips of up to this size. A byte of them takes about as
+/// long as moving this many.
+#define TVI_STRIP_BYTES (96 * TVI_KIB)
+#define TVI_COMPUTING_COST 4
+
 /// A long line is cut into segments of this size, for the threads.
 #define TVI_SEGMENT (128 * TVI_KIB)
 

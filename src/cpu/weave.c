@@ -242,7 +242,7 @@ tv_status tvi_weave_run(tvi_weave *weave, tvi_control *control)
     tvi_target target;
     TV_TRY(tvi_host_target(&target));
     lengthen_innermost_axis(weave);
-    loom l = {weave, target.kernels, control, .outlet.scratch = tvi_scratch_take(control->worker)};
+    loom l = {weave, target.kernels, control, .outlet.scratch = tvi_scratch_take(control, 0)};
     if (!l.outlet.scratch)
         return tvi_failed();
     l.stream = weave->beyond_cache && weave->strides[0] == weave->width &&
@@ -256,7 +256,7 @@ tv_status tvi_weave_run(tvi_weave *weave, tvi_control *control)
     tvi_outlet_close(&l.outlet);
     if (l.stream)
         target.kernels->fence();
-    tvi_scratch_give_back(l.outlet.scratch, control->worker);
+    tvi_scratch_give_back(l.outlet.scratch, control, 0);
     weave->count = 0;
     return status;
 }

@@ -119,6 +119,12 @@ tv_status tv_save(const char *path, tv_view *view, const tv_write_options *optio
 {
     if (!view)
         return tv_copy(NULL, NULL, NULL); // fails as any call does that is given no view
+    if (tv_is_quantized(view))
+        return tv_fail(
+            TV_ERR_UNSUPPORTED,
+            "%s: the format cannot hold scales; save the real values, from astype, or the "
+            "codes, from stored(), and their parameters apart",
+            path ? path : "");
     return write_file(path, &(tvi_raw_array){.dtype = tv_type(view), .shape = tv_shape(view)}, view,
                       options, NULL);
 }

@@ -8,7 +8,7 @@
 #include <string.h>
 
 // clang-format off
-const tvi_type tvi_types[TV_DTYPE_END] = {
+const tvi_type tvi_types[TVI_UNPACKED(TV_DTYPE_END)] = {
     [TV_NO_DTYPE]    = {.name = "invalid"},
     //                  name               kind             bits DLPack part        mantissa bias largest code
     [TV_BOOL]        = {"bool",            TV_KIND_BOOL,      8,  6, TV_BOOL,         0,    0, 0, 0},
@@ -31,6 +31,12 @@ const tvi_type tvi_types[TV_DTYPE_END] = {
     [TV_F8_E8M0FNU]  = {"float8_e8m0fnu",  TV_KIND_FLOAT,     8, 14, TV_F8_E8M0FNU,   0,  127, 0xfe,               TVI_POWERS},
     [TV_C64]         = {"complex64",       TV_KIND_COMPLEX,  64,  5, TV_F32,          0,    0, 0, 0},
     [TV_C128]        = {"complex128",      TV_KIND_COMPLEX, 128,  5, TV_F64,          0,    0, 0, 0},
+    [TV_I4]          = {"int4",            TV_KIND_INT,       4,  0, TV_I4,           0,    0, 0, 0},
+    [TV_U4]          = {"uint4",           TV_KIND_UINT,      4,  1, TV_U4,           0,    0, 0, 0},
+    [TV_F4_E2M1FN]   = {"float4_e2m1fn",   TV_KIND_FLOAT,     4, 17, TV_F4_E2M1FN,    1,    1, 0x7,                TVI_FINITE},
+    [TVI_UNPACKED(TV_I4)]        = {.name = "unpacked int4",          .bits = 8, .part = TV_I4},
+    [TVI_UNPACKED(TV_U4)]        = {.name = "unpacked uint4",         .bits = 8, .part = TV_U4},
+    [TVI_UNPACKED(TV_F4_E2M1FN)] = {.name = "unpacked float4_e2m1fn", .bits = 8, .part = TV_F4_E2M1FN},
 };
 // clang-format on
 
@@ -38,11 +44,31 @@ static const struct {
     const char *name;
     tv_dtype dtype;
 } ALIASES[] = {
-    {"half", TV_F16}, {"fp16", TV_F16},   {"f16", TV_F16},    {"bf16", TV_BF16}, {"single", TV_F32},
-    {"fp32", TV_F32}, {"f32", TV_F32},    {"double", TV_F64}, {"fp64", TV_F64},  {"f64", TV_F64},
-    {"i16", TV_I16},  {"u16", TV_U16},    {"i32", TV_I32},    {"u32", TV_U32},   {"i64", TV_I64},
-    {"u64", TV_U64},  {"i1", TV_I8},      {"u1", TV_U8},      {"i2", TV_I16},    {"u2", TV_U16},
-    {"f2", TV_F16},   {"bool_", TV_BOOL},
+    {"half", TV_F16},
+    {"fp16", TV_F16},
+    {"f16", TV_F16},
+    {"bf16", TV_BF16},
+    {"single", TV_F32},
+    {"fp32", TV_F32},
+    {"f32", TV_F32},
+    {"double", TV_F64},
+    {"fp64", TV_F64},
+    {"f64", TV_F64},
+    {"i16", TV_I16},
+    {"u16", TV_U16},
+    {"i32", TV_I32},
+    {"u32", TV_U32},
+    {"i64", TV_I64},
+    {"u64", TV_U64},
+    {"i1", TV_I8},
+    {"u1", TV_U8},
+    {"i2", TV_I16},
+    {"u2", TV_U16},
+    {"f2", TV_F16},
+    {"bool_", TV_BOOL},
+    {"fp4", TV_F4_E2M1FN},
+    {"float4", TV_F4_E2M1FN},
+    {"float4e2m1", TV_F4_E2M1FN},
 };
 
 static const struct {
@@ -84,7 +110,12 @@ int tv_dtype_bits(tv_dtype dtype)
 
 size_t tv_dtype_size(tv_dtype dtype)
 {
-    return (size_t)facts(dtype)->bits / 8;
+    return tv_packed_size(dtype, 1);
+}
+
+size_t tv_packed_size(tv_dtype dtype, int64_t count)
+{
+    return count > 0 ? ((size_t)count * (size_t)facts(dtype)->bits + 7) / 8 : 0;
 }
 
 tv_dtype tv_dtype_widest(tv_dtype dtype)

@@ -9,6 +9,7 @@ typedef enum tvi_specials {
     TVI_FN,     ///< no infinity; all ones is NaN
     TVI_FNUZ,   ///< no infinity; the code of -0 is NaN
     TVI_POWERS, ///< no sign, zero or infinity; all ones is NaN
+    TVI_FINITE, ///< no infinity or NaN
 } tvi_specials;
 
 typedef struct tvi_type {
@@ -16,7 +17,7 @@ typedef struct tvi_type {
     tv_kind kind;
     int bits;
     uint8_t dlpack_code;
-    tv_dtype part; ///< the type of each half of a complex number; otherwise the type itself
+    tv_dtype part; ///< the type of each half of a complex number; otherwise that of the values
     // Floats only:
     int mantissa_bits;
     int bias;
@@ -24,7 +25,28 @@ typedef struct tvi_type {
     tvi_specials specials;
 } tvi_type;
 
-extern const tvi_type tvi_types[TV_DTYPE_END];
+/// In a layout, and nowhere else, a 4-bit type may be *unpacked*: each element has a byte to
+/// itself. Kernels see 4-bit elements only in that form.
+#define TVI_UNPACKED(dtype) ((tv_dtype)((dtype) + TV_DTYPE_END - TV_I4))
+
+extern const tvi_type tvi_types[TVI_UNPACKED(TV_DTYPE_END)];
+
+static inline bool tvi_is_half_byte(tv_dtype dtype)
+{
+    return tvi_types[dtype].bits == 4;
+}
+
+/// The form in which an element of any type takes whole bytes.
+static inline tv_dtype tvi_unpacked(tv_dtype dtype)
+{
+    return tvi_is_half_byte(dtype) ? TVI_UNPACKED(dtype) : dtype;
+}
+
+/// The type of the values in a layout.
+static inline tv_dtype tvi_value_type(tv_dtype dtype)
+{
+    return dtype < TV_DTYPE_END ? dtype : tvi_types[dtype].part;
+}
 
 static inline bool tvi_dtype_exists(tv_dtype dtype)
 {
@@ -38,7 +60,19 @@ static inline bool tvi_is_integer(tv_dtype dtype)
 
 static inline int64_t tvi_bytes_of(tv_dtype dtype)
 {
-    return tvi_types[dtype].bits / 8;
+    return (tvi_types[dtype].bits + 7) / 8;
+}
+
+/// For a count within the limit on a tensor's size.
+static inline int64_t tvi_bytes_for(tv_dtype dtype, int64_t count)
+{
+    return (count * tvi_types[dtype].bits + 7) / 8;
+}
+
+/// The float type in which arithmetic on a real type is done.
+static inline tv_dtype tvi_arithmetic_type(tv_dtype dtype)
+{
+    return tvi_types[dtype].bits >= 32 && dtype != TV_F32 ? TV_F64 : TV_F32;
 }
 
 tv_status tvi_check_dtype(tv_dtype dtype);

@@ -65,7 +65,7 @@ tv_status tvi_check_shape(tv_dtype dtype, const tv_extents *shape)
 {
     TV_TRY(tvi_check_dtype(dtype));
     // Layouts count in bits. The factor of 8 leaves room to add a few of their offsets unchecked.
-    return check_product(shape, 8 * (int64_t)tvi_types[dtype].bits);
+    return check_product(shape, 64 * tvi_bytes_of(dtype));
 }
 
 tv_status tvi_resolve_axis(int64_t axis, int rank, int *position)

@@ -4,8 +4,10 @@
 #include "base/arith.h"
 #include "base/error.h"
 
+#include <inttypes.h>
+
 // The same limit as on a shape's size: see tvi_check_shape().
-static const int64_t LARGEST_SPAN_BYTES = INT64_MAX / 64;
+static const int64_t LARGEST_SPAN = INT64_MAX / 64 * 8;
 
 void tvi_layout_packed(tvi_layout *layout, tv_dtype dtype, const tv_extents *shape)
 {
@@ -21,10 +23,29 @@ void tvi_layout_packed(tvi_layout *layout, tv_dtype dtype, const tv_extents *sha
     }
 }
 
-tv_status tvi_layout_strided(tvi_layout *layout, tv_dtype dtype, const tv_extents *shape,
-                             const tv_extents *strides)
+void tvi_layout_ordered(tvi_layout *layout, tv_dtype dtype, const tv_extents *shape,
+                        const int *order)
 {
-    TV_TRY(tvi_check_shape(dtype, shape));
+    tvi_layout_packed(layout, dtype, shape);
+    int64_t stride = tvi_types[dtype].bits;
+    for (int i = shape->rank - 1; i >= 0; i--) {
+        layout->strides[order[i]] = stride;
+        stride *= tvi_max(shape->v[order[i]], 1);
+    }
+}
+
+tv_status tvi_check_bits(tv_dtype dtype, int64_t bits, const char *what)
+{
+    int unit = tvi_is_half_byte(dtype) ? 4 : 8;
+    if (bits % unit == 0)
+        return TV_OK;
+    return TVI_FAIL(TV_ERR_ARGUMENT, "%s of %" PRId64 " bits is not a multiple of %d, as %s needs",
+                    what, bits, unit, tvi_types[dtype].name);
+}
+
+tv_status tvi_layout_strided(tvi_layout *layout, tv_dtype dtype, const tv_extents *shape,
+                             const tv_extents *strides, int64_t unit)
+{
     tvi_layout_packed(layout, dtype, shape);
     if (!strides)
         return TV_OK;
@@ -34,17 +55,20 @@ tv_status tvi_layout_strided(tvi_layout *layout, tv_dtype dtype, const tv_extent
 
     int64_t span = 0;
     for (int i = 0; i < shape->rank; i++) {
-        int64_t stride = strides->v[i], reach;
-        bool in_range = stride >= -LARGEST_SPAN_BYTES && stride <= LARGEST_SPAN_BYTES;
+        int64_t stride, reach;
+        bool in_range = tvi_multiply(strides->v[i], unit, &stride) && stride >= -LARGEST_SPAN &&
+                        stride <= LARGEST_SPAN;
         // The stride of an axis with one element means nothing, and may be anything.
         if (!in_range && shape->v[i] <= 1)
             continue;
         if (!in_range || !tvi_multiply(tvi_abs(stride), tvi_max(shape->v[i] - 1, 0), &reach) ||
-            !tvi_add(span, reach, &span) || span > LARGEST_SPAN_BYTES)
+            !tvi_add(span, reach, &span) || span > LARGEST_SPAN)
             return TVI_FAIL(TV_ERR_LIMIT,
                             "shape %s with strides %s is too large: its size overflows",
                             tvi_quote(shape).chars, tvi_quote(strides).chars);
-        layout->strides[i] = 8 * stride;
+        if (unit != 8)
+            TV_TRY(tvi_check_bits(dtype, stride, "a stride"));
+        layout->strides[i] = stride;
     }
     return TV_OK;
 }

@@ -16,9 +16,17 @@ typedef struct tvi_layout {
 /// Lays a checked shape out from offset 0, last axis fastest, in this machine's byte order.
 void tvi_layout_packed(tvi_layout *layout, tv_dtype dtype, const tv_extents *shape);
 
-/// Checks a caller's shape and byte strides (NULL for packed), and lays them out from offset 0.
+/// The same, with the axes in `order`, outermost first.
+void tvi_layout_ordered(tvi_layout *layout, tv_dtype dtype, const tv_extents *shape,
+                        const int *order);
+
+/// Lays a checked shape out from offset 0, by a caller's strides (NULL for packed), which it
+/// checks. They count units of `unit` bits.
 tv_status tvi_layout_strided(tvi_layout *layout, tv_dtype dtype, const tv_extents *shape,
-                             const tv_extents *strides);
+                             const tv_extents *strides, int64_t unit);
+
+/// Fails unless elements of the type can lie this many bits apart.
+tv_status tvi_check_bits(tv_dtype dtype, int64_t bits, const char *what);
 
 int64_t tvi_layout_count(const tvi_layout *layout);
 bool tvi_layout_is_packed(const tvi_layout *layout);

@@ -8,37 +8,16 @@
 #include <float.h>
 #include <string.h>
 
-static const char *const ROUNDINGS[] = {"default", "toward_zero", "nearest_even", "nearest_away"};
-static const char *const OVERFLOWS[] = {"default", "saturate", "wrap", "error"};
-
-static tv_status find_option(const char *what, const char *const names[4], const char *name,
-                             int *value)
-{
-    TV_TRY(TVI_GIVEN(name));
-    tvi_keyword keyword = tvi_keyword_of(name);
-    for (*value = 0; *value < 4; ++*value)
-        if (strcmp(keyword.chars, names[*value]) == 0)
-            return TV_OK;
-    return TVI_FAIL(TV_ERR_ARGUMENT, "unknown %s '%.100s'; choose %s, %s or %s", what, name,
-                    names[1], names[2], names[3]);
-}
-
 tv_status tv_rounding_from_name(const char *name, tv_rounding *rounding)
 {
-    int value;
-    TV_TRY(TVI_GIVEN(rounding));
-    TV_TRY(find_option("rounding", ROUNDINGS, name, &value));
-    *rounding = (tv_rounding)value;
-    return TV_OK;
+    static const char *const NAMES[] = {" default", "toward_zero", "nearest_even", "nearest_away"};
+    return tvi_find_choice("rounding", NAMES, 4, name, (unsigned *)rounding);
 }
 
 tv_status tv_overflow_from_name(const char *name, tv_overflow *overflow)
 {
-    int value;
-    TV_TRY(TVI_GIVEN(overflow));
-    TV_TRY(find_option("overflow", OVERFLOWS, name, &value));
-    *overflow = (tv_overflow)value;
-    return TV_OK;
+    static const char *const NAMES[] = {" default", "saturate", "wrap", "error"};
+    return tvi_find_choice("overflow", NAMES, 4, name, (unsigned *)overflow);
 }
 
 tv_status tvi_step_init(tvi_step *step, tv_dtype from, tv_dtype to, tv_rounding rounding,
@@ -58,7 +37,9 @@ tv_status tvi_step_init(tvi_step *step, tv_dtype from, tv_dtype to, tv_rounding 
     if (overflow == TV_OVERFLOW_DEFAULT)
         overflow =
             tvi_is_integer(to) || result->bits <= 8 ? TV_OVERFLOW_SATURATE : TV_OVERFLOW_WRAP;
-    *step = (tvi_step){from, to, rounding, overflow};
+    if (overflow == TV_OVERFLOW_WRAP && result->specials == TVI_FINITE)
+        overflow = TV_OVERFLOW_SATURATE;
+    *step = (tvi_step){.from = from, .to = to, .rounding = rounding, .overflow = overflow};
     return TV_OK;
 }
 
@@ -92,8 +73,9 @@ static tvi_domain integer_domain(tv_dtype to, tv_rounding rounding)
 static tvi_domain float_domain(tv_dtype to)
 {
     const tvi_type *type = &tvi_types[to];
-    tvi_domain domain = {
-        .high = DBL_MAX, .has_nan = true, .has_infinity = type->specials == TVI_IEEE};
+    tvi_domain domain = {.high = DBL_MAX,
+                         .has_nan = type->specials != TVI_FINITE,
+                         .has_infinity = type->specials == TVI_IEEE};
     if (to != TV_F64) {
         uint64_t largest = type->largest_code;
         double tie = (tvi_value_of_code(to, largest) + tvi_value_of_code(to, largest + 1)) / 2;
@@ -119,9 +101,10 @@ tvi_domain tvi_step_domain(const tvi_step *step)
 
 bool tvi_step_can_fail(const tvi_step *step)
 {
-    if (step->overflow != TV_OVERFLOW_ERROR || step->from == step->to || step->to == TV_BOOL)
+    tv_dtype source_type = step->op == TVI_QUANTIZE ? TV_F32 : step->from;
+    if (step->overflow != TV_OVERFLOW_ERROR || source_type == step->to || step->to == TV_BOOL)
         return false;
-    tv_dtype from = tvi_types[step->from].part, to = tvi_types[step->to].part;
+    tv_dtype from = tvi_types[source_type].part, to = tvi_types[step->to].part;
     const tvi_type *source = &tvi_types[from];
     if (source->kind == TV_KIND_FLOAT)
         return !(to == TV_F64 || (to == TV_F32 && from != TV_F64));

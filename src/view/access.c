@@ -4,28 +4,31 @@
 
 #include <tenview/access.h>
 #include <tenview/copy.h>
+#include <tenview/quantization.h>
 #include <tenview/subtensor.h>
 
 static tv_status move_region(tv_view *view, const tv_region *region, void *buffer, size_t size,
-                             bool write)
+                             bool write, bool unpacked)
 {
     TV_TRY(tvi_require(view, write ? TV_CAN_WRITE : TV_CAN_READ, "the view"));
-    TV_AUTO tv_view *part = region ? tv_subtensor(view, region, 0) : tv_retain(view);
+    TV_AUTO tv_view *codes = tv_stored(view);
+    TV_AUTO tv_view *part = region ? tv_subtensor(codes, region, 0) : tv_retain(codes);
     TV_TRY(tvi_require(part, 0, "the region"));
     tv_extents shape;
     tvi_get_shape(part, &shape);
-    TV_AUTO tv_view *packed = tv_wrap(buffer, size, tv_type(view), &shape, NULL);
+    TV_AUTO tv_view *packed =
+        tv_wrap(buffer, size, tv_type(view), &shape, &(tv_wrap_options){.unpacked = unpacked});
     return write ? tv_copy(part, packed, NULL) : tv_copy(packed, part, NULL);
 }
 
 tv_status tv_read(tv_view *view, const tv_region *region, void *buffer, size_t size)
 {
-    return move_region(view, region, buffer, size, false);
+    return move_region(view, region, buffer, size, false, false);
 }
 
 tv_status tv_write(tv_view *view, const tv_region *region, const void *buffer, size_t size)
 {
-    return move_region(view, region, (void *)buffer, size, true);
+    return move_region(view, region, (void *)buffer, size, true, false);
 }
 
 static tv_status move_element(tv_view *view, const tv_extents *index, tv_dtype dtype, void *value,
@@ -40,7 +43,7 @@ static tv_status move_element(tv_view *view, const tv_extents *index, tv_dtype d
     TV_TRY(tvi_resolve_index(index, &element.size, &element.origin));
     for (int i = 0; i < view->rank; i++)
         element.size.v[i] = 1;
-    return move_region(view, &element, value, tv_dtype_size(dtype), write);
+    return move_region(view, &element, value, tv_dtype_size(dtype), write, true);
 }
 
 tv_status tv_get(tv_view *view, const tv_extents *index, tv_dtype dtype, void *value)
@@ -56,6 +59,6 @@ tv_status tv_set(tv_view *view, const tv_extents *index, tv_dtype dtype, const v
 tv_status tv_fill(tv_view *view, tv_scalar value)
 {
     TV_TRY(tvi_require(view, TV_CAN_WRITE, "the view"));
-    TV_AUTO tv_view *constant = tvi_constant(&value, tv_type(view));
+    TV_AUTO tv_view *constant = tvi_constant(&value, view->scales ? TV_F32 : tv_type(view));
     return tv_copy(view, constant, NULL);
 }

@@ -149,3 +149,29 @@ tv_view *tvi_align_axes(const tv_view *view, const char *role, tv_view *other,
                              tvi_quote_shape(view).chars, other_role, tvi_quote_shape(other).chars);
     return tv_permute(other, &order);
 }
+
+tv_status tvi_fail_broadcast(const tv_view *dst, const tv_view *src)
+{
+    return TVI_FAIL(TV_ERR_SHAPE, "the source %s does not broadcast to the destination %s",
+                    tvi_quote_shape(src).chars, tvi_quote_shape(dst).chars);
+}
+
+tv_view *tvi_fit_axes(const tv_view *dst, const tv_view *src, int except)
+{
+    int partner[TV_MAX_RANK];
+    TVI_TRY_NULL(tvi_pair_axes(dst, "the destination", src, "the source", partner));
+    tvi_draft draft;
+    tvi_draft_start(&draft, src);
+    draft.names = NULL;
+    for (; draft.rank < dst->rank; draft.rank++) {
+        const tvi_dim *from = partner[draft.rank] >= 0 ? &src->dims[partner[draft.rank]] : NULL;
+        tvi_dim *dim = &draft.dims[draft.rank];
+        tvi_dim_init(dim, -1, dst->dims[draft.rank].size);
+        if (from && (from->size == dim->size || draft.rank == except))
+            *dim = *from;
+        else if (from && from->size != 1)
+            return tvi_fail_broadcast(dst, src), NULL;
+        dim->name = NULL;
+    }
+    return tvi_draft_finish(&draft);
+}

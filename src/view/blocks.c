@@ -20,7 +20,7 @@ void tvi_request_for(tvi_request *request, const tvi_side *side, const tv_extent
     tv_region *region = &request->region;
     region->origin.rank = region->size.rank = request->steps.rank = layout->shape.rank;
     request->stepped = false;
-    request->bytes = tvi_bytes_of(layout->dtype);
+    request->count = 1;
     for (int i = 0; i < layout->shape.rank; i++) {
         tvi_reach reach = tvi_side_reach(side, shape, i);
         int64_t step = 0;
@@ -31,8 +31,20 @@ void tvi_request_for(tvi_request *request, const tvi_side *side, const tv_extent
         region->size.v[i] = (reach.high - reach.low) / step + 1;
         request->steps.v[i] = step;
         request->stepped |= step > 1;
-        request->bytes *= region->size.v[i];
+        request->count *= region->size.v[i];
     }
+    request->bytes = tvi_bytes_for(layout->dtype, request->count);
+}
+
+void tvi_enter_block(tvi_side *side, const tv_extents *shape, const tvi_request *request,
+                     const tvi_storage *block)
+{
+    for (int i = 0; i < request->steps.rank; i++)
+        side->origin[i] = (side->origin[i] - request->region.origin.v[i]) / request->steps.v[i];
+    for (int i = 0; i < shape->rank; i++)
+        if (side->axis[i] >= 0)
+            side->step[i] /= request->steps.v[side->axis[i]];
+    side->storage = block;
 }
 
 tvi_cut tvi_cut_at_gaps(const tvi_side *side, const tv_extents *shape, const tvi_request *request,
@@ -40,10 +52,10 @@ tvi_cut tvi_cut_at_gaps(const tvi_side *side, const tv_extents *shape, const tvi
 {
     const tv_extents *size = &request->region.size;
     const tvi_foreign *foreign = tvi_as_foreign(side->storage);
-    int64_t slice_bytes = request->bytes;
+    int64_t slice = request->count;
     for (int i = 0; i < size->rank; i++) {
         tvi_reach reach = tvi_side_reach(side, shape, i);
-        slice_bytes /= size->v[i];
+        slice /= size->v[i];
         if (reach.count == size->v[i])
             continue;
         int64_t slices = shape->v[reach.coarsest];
@@ -51,7 +63,9 @@ tvi_cut tvi_cut_at_gaps(const tvi_side *side, const tv_extents *shape, const tvi
         if (!write && foreign->chunked &&
             tvi_abs(side->step[reach.coarsest]) <= foreign->piece.v[i])
             continue;
-        if (write || (size->v[i] - reach.count) * slice_bytes / (slices - 1) > LARGEST_GAP)
+        int64_t gaps =
+            tvi_bytes_for(side->storage->layout.dtype, (size->v[i] - reach.count) * slice);
+        if (write || gaps / (slices - 1) > LARGEST_GAP)
             return (tvi_cut){reach.coarsest, slices / 2};
     }
     return NO_CUT;
@@ -91,7 +105,7 @@ static double score(const tvi_side *side, const tv_extents *shape, double long_r
         return 1; // the same elements are fetched again, but they are few beside the other side's
     // A composite is taken to be laid out as its shape suggests.
     bool in_memory = !side->storage->has_foreign;
-    if (!in_memory && !side->storage->class->resolve && tvi_as_foreign(side->storage)->chunked) {
+    if (tvi_is_foreign(side->storage) && tvi_as_foreign(side->storage)->chunked) {
         tvi_cut at_edge = cut_between_pieces(side, shape, cut->axis);
         if (at_edge.axis < 0)
             return 0;

@@ -7,6 +7,10 @@
 void tvi_request_for(tvi_request *request, const tvi_side *side, const tv_extents *shape,
                      bool use_steps);
 
+/// Points a side at `block`, a storage of memory that holds just the request.
+void tvi_enter_block(tvi_side *side, const tv_extents *shape, const tvi_request *request,
+                     const tvi_storage *block);
+
 /// The first `size` indices of `axis` go apart from the rest. An axis of -1 means no cut.
 typedef struct tvi_cut {
     int axis;

@@ -4,6 +4,7 @@
 #include "base/arith.h"
 #include "base/error.h"
 #include "view/axes.h"
+#include "view/scales.h"
 
 #include <math.h>
 #include <string.h>
@@ -212,32 +213,43 @@ static tv_status compare_region(comparer *c, tv_view *actual, tv_view *expected,
     return status;
 }
 
+/// Real values, in whole bytes.
+static tv_view *comparable(tv_view *view)
+{
+    tv_dtype dtype = tv_type(view);
+    if (tv_is_quantized(view) || !tvi_is_half_byte(dtype))
+        return tvi_real(view);
+    return tv_astype(view, tvi_is_integer(dtype) ? TV_I8 : TV_F16, NULL);
+}
+
 tv_status tv_compare(tv_view *actual, tv_view *expected, const tv_compare_options *options,
                      tv_comparison *result)
 {
     static const tv_compare_options DEFAULTS;
     options = options ? options : &DEFAULTS;
-    TV_TRY(tvi_require(actual, TV_CAN_READ, "the first view"));
-    TV_TRY(tvi_require(expected, TV_CAN_READ, "the second view"));
+    TV_AUTO tv_view *a = comparable(actual);
+    TV_AUTO tv_view *b = comparable(expected);
+    TV_TRY(tvi_require(a, TV_CAN_READ, "the first view"));
+    TV_TRY(tvi_require(b, TV_CAN_READ, "the second view"));
     TV_TRY(TVI_GIVEN(result));
     if (!(options->atol >= 0 && options->rtol >= 0 && options->allowed_fraction >= 0 &&
           options->allowed_fraction <= 1))
         return TVI_FAIL(TV_ERR_ARGUMENT,
                         "tolerances cannot be negative or NaN, nor the allowed fraction above 1");
-    TV_AUTO tv_view *aligned = tvi_align_axes(actual, "the first view", expected, "the second");
+    TV_AUTO tv_view *aligned = tvi_align_axes(a, "the first view", b, "the second");
     TV_TRY(tvi_require(aligned, 0, "the second view"));
-    tv_extents shape = tv_shape(actual), other = tv_shape(aligned);
+    tv_extents shape = tv_shape(a), other = tv_shape(aligned);
     if (!tv_extents_equal(&shape, &other))
-        return TVI_FAIL(TV_ERR_SHAPE, "the shapes differ: %s and %s", tvi_quote_shape(actual).chars,
-                        tvi_quote_shape(expected).chars);
+        return TVI_FAIL(TV_ERR_SHAPE, "the shapes differ: %s and %s", tvi_quote_shape(a).chars,
+                        tvi_quote_shape(b).chars);
 
-    tv_region region = tv_valid_region(actual), other_region = tv_valid_region(aligned);
+    tv_region region = tv_valid_region(a), other_region = tv_valid_region(aligned);
     TV_TRY(tv_region_intersect(&region, &region, &other_region));
     *result = (tv_comparison){
-        .count = actual->nothing_valid || aligned->nothing_valid ? 0 : tv_region_count(&region)};
+        .count = a->nothing_valid || aligned->nothing_valid ? 0 : tv_region_count(&region)};
     if (result->count > 0)
-        TV_TRY(compare_region(&(comparer){.options = options, .result = result}, actual, aligned,
-                              &region));
+        TV_TRY(
+            compare_region(&(comparer){.options = options, .result = result}, a, aligned, &region));
     result->close = (double)result->mismatches <= options->allowed_fraction * (double)result->count;
     return TV_OK;
 }

@@ -6,24 +6,54 @@
 #include "view/blocks.h"
 #include "view/memory.h"
 #include "view/slabs.h"
+#include "view/strips.h"
 
 static tv_status copy_piece(tvi_transfer *piece, tvi_copier *copier);
 
-static tv_status copy_in_memory(const tvi_transfer *piece, tvi_copier *copier)
+tv_status tvi_copy_in_memory(const tvi_transfer *piece, tvi_copier *copier)
 {
-    tvi_layout to, from;
-    tvi_side_lower(&piece->dst, &piece->shape, &to);
-    tvi_side_lower(&piece->src, &piece->shape, &from);
-    return tvi_cpu_copy(piece->dst.storage->buffer, &to, tvi_source_buffer(piece, copier), &from,
-                        piece->chain, &copier->control);
+    tvi_plan plan;
+    tvi_transfer_plan(piece, &plan);
+    return tvi_cpu_run_plan(&plan, tvi_buffer_of(piece->dst.storage, true, copier),
+                            tvi_buffer_of(piece->src.storage, false, copier), &copier->control);
 }
 
-static tv_status copy_into_memory(tvi_transfer *transfer, tvi_copier *copier)
+tv_status tvi_copy_into_memory(tvi_transfer *transfer, tvi_copier *copier)
 {
     const tvi_storage *source = transfer->src.storage;
-    if (source->one_piece || source->has_foreign)
+    if (source->one_piece || source->has_foreign || !source->class->resolve)
         return tvi_walk(transfer, &copier->visitor);
     return tvi_copy_by_slabs(transfer, copier);
+}
+
+typedef struct shared {
+    const tvi_transfer *whole;
+    const tvi_copier *copier;
+    int axis;
+    tv_status (*work)(tvi_transfer *, tvi_copier *);
+} shared;
+
+static tv_status work_on_part(void *context, int64_t first, int64_t end, tvi_control *control)
+{
+    const shared *s = context;
+    tvi_transfer part = *s->whole;
+    tvi_copier own = {.visitor = s->copier->visitor,
+                      .control = *control,
+                      .budget = s->copier->budget,
+                      .moved = {s->copier->moved[0], s->copier->moved[1]}};
+    tvi_transfer_narrow(&part, s->axis, first, end - first);
+    tv_status status = s->work(&part, &own);
+    *control = own.control;
+    return status;
+}
+
+tv_status tvi_copier_share(tvi_copier *copier, tvi_transfer *transfer, int axis, int workers,
+                           int64_t bytes, tv_status (*work)(tvi_transfer *, tvi_copier *))
+{
+    if (workers == 1 || axis < 0)
+        return work(transfer, copier);
+    return tvi_share_out(workers, transfer->shape.v[axis], bytes, work_on_part,
+                         &(shared){transfer, copier, axis, work}, &copier->control);
 }
 
 static tv_status copy_halves(tvi_transfer *piece, tvi_cut cut, tvi_copier *copier)
@@ -34,37 +64,24 @@ static tv_status copy_halves(tvi_transfer *piece, tvi_cut cut, tvi_copier *copie
     return copy_piece(piece, copier);
 }
 
-/// Points a side at `block`, a storage of memory that holds just the request.
-static void enter_block(tvi_side *side, const tv_extents *shape, const tvi_request *request,
-                        const tvi_storage *block)
-{
-    for (int i = 0; i < request->steps.rank; i++)
-        side->origin[i] = (side->origin[i] - request->region.origin.v[i]) / request->steps.v[i];
-    for (int i = 0; i < shape->rank; i++)
-        if (side->axis[i] >= 0)
-            side->step[i] /= request->steps.v[side->axis[i]];
-    side->storage = block;
-}
-
 /// If the memory on the other side has exactly the bytes of the block, returns their address.
 static uint8_t *memory_like_block(const tvi_transfer *piece, bool write, const tvi_request *request,
                                   const tvi_copier *copier)
 {
     if (!tvi_is_memory(piece->src.storage))
         return NULL;
-    tvi_layout to, from;
     tvi_plan plan;
-    tvi_side_lower(&piece->dst, &piece->shape, &to);
-    tvi_side_lower(&piece->src, &piece->shape, &from);
-    tvi_plan_init(&plan, &to, &from, piece->chain);
+    tvi_transfer_plan(piece, &plan);
     const tvi_axis *line = plan.nest.axes;
-    int64_t bits = tvi_types[to.dtype].bits;
-    if (tvi_plan_converts(&plan) || plan.nest.rank != 1 || line->dst != bits || line->src != bits ||
-        line->size * bits != 8 * request->bytes)
+    int64_t bits = tvi_types[plan.dst_type].bits;
+    if (tvi_plan_converts(&plan) || plan.dst_type != plan.src_type || plan.nest.rank != 1 ||
+        (plan.nest.dst_offset | plan.nest.src_offset) % 8 != 0 || line->dst != bits ||
+        line->src != bits || line->size * bits != 8 * request->bytes)
         return NULL;
-    uint8_t *address = write ? tvi_source_buffer(piece, copier) + plan.nest.src_offset / 8
-                             : piece->dst.storage->buffer + plan.nest.dst_offset / 8;
-    return (uintptr_t)address % (uintptr_t)(bits / 8) == 0 ? address : NULL;
+    uint8_t *address =
+        write ? tvi_buffer_of(piece->src.storage, false, copier) + plan.nest.src_offset / 8
+              : tvi_buffer_of(piece->dst.storage, true, copier) + plan.nest.dst_offset / 8;
+    return (uintptr_t)address % (uintptr_t)tvi_bytes_of(plan.dst_type) == 0 ? address : NULL;
 }
 
 static uint8_t *staging_buffer(tvi_copier *copier, bool write, int64_t size)
@@ -95,7 +112,7 @@ static tv_status copy_by_blocks(tvi_transfer *piece, bool write, tvi_copier *cop
     tvi_memory_borrow(&block, NULL);
     tvi_layout_packed(&block.layout, side->storage->layout.dtype, &request.region.size);
     block.layout.swapped = side->storage->layout.swapped;
-    enter_block(side, &piece->shape, &request, &block);
+    tvi_enter_block(side, &piece->shape, &request, &block);
     uint8_t *direct = memory_like_block(piece, write, &request, copier);
     if (direct)
         return tvi_foreign_move(foreign, write, &request, direct, copier);
@@ -103,9 +120,9 @@ static tv_status copy_by_blocks(tvi_transfer *piece, bool write, tvi_copier *cop
     if (!(block.buffer = staging_buffer(copier, write, request.bytes)))
         return tvi_failed();
     if (write)
-        TV_TRY(copy_into_memory(piece, copier));
+        TV_TRY(tvi_copy_into_memory(piece, copier));
     TV_TRY(tvi_foreign_move(foreign, write, &request, block.buffer, copier));
-    return write ? TV_OK : copy_in_memory(piece, copier);
+    return write ? TV_OK : tvi_copy_in_memory(piece, copier);
 }
 
 typedef struct borrower {
@@ -117,8 +134,8 @@ typedef struct borrower {
 static tv_status use_loan(const tvi_storage *loan, void *argument)
 {
     borrower *b = argument;
-    enter_block(&b->piece->src, &b->piece->shape, &b->request, loan);
-    return copy_in_memory(b->piece, b->copier);
+    tvi_enter_block(&b->piece->src, &b->piece->shape, &b->request, loan);
+    return tvi_copy_in_memory(b->piece, b->copier);
 }
 
 static tv_status copy_by_loans(tvi_transfer *piece, tvi_copier *copier)
@@ -139,7 +156,9 @@ static tv_status copy_piece(tvi_transfer *piece, tvi_copier *copier)
     if (!tvi_is_memory(piece->dst.storage))
         return copy_by_blocks(piece, true, copier);
     if (tvi_is_memory(piece->src.storage))
-        return copy_in_memory(piece, copier);
+        return tvi_copy_in_memory(piece, copier);
+    if (piece->src.storage->class->recipe)
+        return tvi_copy_by_strips(piece, copier);
     if (tvi_as_foreign(piece->src.storage)->ops.lend)
         return copy_by_loans(piece, copier);
     return copy_by_blocks(piece, false, copier);
@@ -179,6 +198,6 @@ tv_status tvi_copier_run(tvi_copier *copier, const tv_view *dst, const tv_view *
     TV_TRY(tvi_transfer_init(&transfer, dst, src, &chain));
     if (tv_count(dst) == 0)
         return TV_OK;
-    return tvi_is_memory(dst->storage) ? copy_into_memory(&transfer, copier)
+    return tvi_is_memory(dst->storage) ? tvi_copy_into_memory(&transfer, copier)
                                        : tvi_walk(&transfer, &copier->visitor);
 }

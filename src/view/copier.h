@@ -15,16 +15,31 @@ typedef struct tvi_copier {
         uint8_t *bytes;
         int64_t size;
     } staging[2]; ///< for a source and for a destination that is not memory
-    /// Source memory at `replaced` is read at `replacement`, for a plan that runs on other buffers.
-    const uint8_t *replaced, *replacement;
+    /// For a plan that runs on other buffers: memory of the storage `whole` is found at `buffer`.
+    struct {
+        const tvi_storage *whole;
+        uint8_t *buffer;
+    } moved[2]; ///< on the source's side, and on the destination's
 } tvi_copier;
 
-/// The buffer of a piece whose source is memory.
-static inline uint8_t *tvi_source_buffer(const tvi_transfer *piece, const tvi_copier *copier)
+/// The buffer of a storage of memory that is read, or written.
+static inline uint8_t *tvi_buffer_of(const tvi_storage *storage, bool write,
+                                     const tvi_copier *copier)
 {
-    uint8_t *buffer = piece->src.storage->buffer;
-    return buffer == copier->replaced ? (uint8_t *)copier->replacement : buffer;
+    return storage->whole == copier->moved[write].whole ? copier->moved[write].buffer
+                                                        : storage->buffer;
 }
+
+/// Copies a piece between two leaves of memory.
+tv_status tvi_copy_in_memory(const tvi_transfer *piece, tvi_copier *copier);
+
+/// Copies a transfer whose destination is memory.
+tv_status tvi_copy_into_memory(tvi_transfer *transfer, tvi_copier *copier);
+
+/// Gives each of `workers` threads a part of the transfer, cut along `axis`, and a copier of its
+/// own. The transfer moves `bytes` in all, and touches no storage of the user's.
+tv_status tvi_copier_share(tvi_copier *copier, tvi_transfer *transfer, int axis, int workers,
+                           int64_t bytes, tv_status (*work)(tvi_transfer *, tvi_copier *));
 
 void tvi_copier_init(tvi_copier *copier, const tv_copy_options *options);
 

@@ -1,21 +1,10 @@
 // tv_copy: checks the two views, takes precautions where pieces could get in each other's way, and
 // hands the transfer to the copier.
-#include "view/copy.h"
-
 #include "base/error.h"
 #include "view/hazards.h"
+#include "view/operands.h"
 #include "view/overflow.h"
 #include "view/spill.h"
-
-tv_status tvi_check_copy(const tv_view *dst, const tv_view *src, const tv_copy_options *options,
-                         tvi_step *step)
-{
-    TV_TRY(tvi_require(dst, TV_CAN_WRITE, "the destination"));
-    TV_TRY(tvi_require(src, TV_CAN_READ, "the source"));
-    return tvi_step_init(step, tv_type(src), tv_type(dst),
-                         options ? options->rounding : TV_ROUND_DEFAULT,
-                         options ? options->overflow : TV_OVERFLOW_DEFAULT);
-}
 
 static tv_status copy_pieces(tvi_copier *copier, tv_view *dst, tv_view *src, const tvi_step *step)
 {
@@ -37,14 +26,14 @@ static tv_status copy_pieces(tvi_copier *copier, tv_view *dst, tv_view *src, con
 
 static tv_status copy_pinned(tv_view *dst, tv_view *src, const tv_copy_options *options)
 {
-    tvi_step step;
+    tvi_operands o;
     tvi_copier copier;
-    TV_TRY(tvi_check_copy(dst, src, options, &step));
     tvi_copier_init(&copier, options);
-    tv_status status = copy_pieces(&copier, dst, src, &step);
-    if (status != TV_OK)
-        status = tvi_explain_overflow(status, &copier, src, &step);
+    tv_status status = tvi_operands_init(&o, dst, src, options);
+    if (status == TV_OK && (status = copy_pieces(&copier, o.dst, o.src, &o.step)) != TV_OK)
+        status = tvi_explain_overflow(status, &copier, o.values, &o.step);
     tvi_copier_end(&copier);
+    tvi_operands_release(&o);
     return status;
 }
 

@@ -13,15 +13,19 @@ size_t tv_describe(const tv_view *view, char *text, size_t size)
         return out.length;
     }
     const tvi_storage *storage = view->storage;
-    tvi_text_add(&out, "%s%s ", storage->layout.swapped ? "big-endian " : "",
-                 tv_dtype_name(tv_type(view)));
+    tvi_text_add(&out, "%s%s%s ", view->scales ? "quantized " : "",
+                 storage->layout.swapped ? "big-endian " : "",
+                 tv_format_of(view) ? tv_format_name(tv_format_of(view))
+                                    : tvi_types[storage->layout.dtype].name);
     tvi_text_add_shape(&out, view);
     tvi_text_add(&out, " ");
     storage->class->describe(storage, &out);
 
     tv_extents strides;
-    if (tvi_is_memory(storage) && tv_strides(view, &strides) == TV_OK) {
-        tvi_text_add(&out, ", strides ");
+    bool in_bits = tvi_is_half_byte(storage->layout.dtype);
+    if (tvi_is_memory(storage) &&
+        (in_bits ? tv_bit_strides : tv_strides)(view, &strides) == TV_OK) {
+        tvi_text_add(&out, ", %sstrides ", in_bits ? "bit " : "");
         tvi_text_add_extents(&out, &strides);
     }
     tvi_text_add(&out, ", %s", ACCESS[tv_capabilities(view) & TV_CAN_READ_WRITE]);

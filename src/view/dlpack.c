@@ -19,7 +19,8 @@ enum {
 };
 enum {
     FLAG_READ_ONLY = 1,
-    FLAG_COPIED = 2
+    FLAG_COPIED = 2,
+    FLAG_UNPACKED = 4
 };
 
 typedef struct dl_tensor {
@@ -69,15 +70,40 @@ static void release_legacy(void *tensor)
     tv_dlpack_delete_legacy(tensor);
 }
 
+/// PyTorch's float4 has two lanes, which lie side by side along the last axis.
 static tv_status find_type(const dl_tensor *tensor, tv_dtype *dtype)
 {
+    bool lanes_fit = tensor->lanes == 1 || (tensor->lanes == 2 && tensor->bits == 4);
     for (*dtype = TV_BOOL; *dtype < TV_DTYPE_END; ++*dtype)
         if (tvi_types[*dtype].dlpack_code == tensor->code &&
-            tvi_types[*dtype].bits == tensor->bits && tensor->lanes == 1)
+            tvi_types[*dtype].bits == tensor->bits && lanes_fit)
             return TV_OK;
     return TVI_FAIL(TV_ERR_TYPE,
                     "tenview has no type for DLPack's code %d with %d bits and %d lanes",
                     tensor->code, tensor->bits, tensor->lanes);
+}
+
+/// Lays out whole items, and then splits each pair into its two elements.
+static tv_status lay_out(const dl_tensor *tensor, tv_dtype dtype, bool unpacked, tvi_layout *layout)
+{
+    tv_extents shape, strides;
+    tv_dtype item = tensor->lanes == 2 ? TV_U8 : unpacked ? tvi_unpacked(dtype) : dtype;
+    TV_TRY(tv_extents_from(&shape, tensor->shape, (size_t)tensor->rank));
+    TV_TRY(tvi_check_shape(dtype, &shape));
+    if (tensor->strides)
+        TV_TRY(tv_extents_from(&strides, tensor->strides, (size_t)tensor->rank));
+    TV_TRY(tvi_layout_strided(layout, item, &shape, tensor->strides ? &strides : NULL,
+                              tvi_types[item].bits));
+    if (tensor->lanes == 1)
+        return TV_OK;
+    int last = shape.rank - 1;
+    if (last < 0 || (shape.v[last] > 1 && layout->strides[last] != 8))
+        return TVI_FAIL(TV_ERR_UNSUPPORTED, "pairs of %s must be contiguous along the last axis",
+                        tv_dtype_name(dtype));
+    layout->dtype = dtype;
+    layout->shape.v[last] *= 2;
+    layout->strides[last] = 4;
+    return TV_OK;
 }
 
 static tv_view *import(const dl_tensor *tensor, tv_wrap_options options)
@@ -88,21 +114,19 @@ static tv_view *import(const dl_tensor *tensor, tv_wrap_options options)
                              "the DLPack tensor is on device type %d, not in host memory",
                              (int)device);
     tv_dtype dtype;
-    tv_extents shape, strides;
+    tvi_layout layout;
+    tv_extents strides;
     TVI_TRY_NULL(find_type(tensor, &dtype));
-    TVI_TRY_NULL(tv_extents_from(&shape, tensor->shape, (size_t)tensor->rank));
-    if (tensor->strides) {
-        strides.rank = shape.rank;
-        for (int i = 0; i < shape.rank; i++)
-            if (!tvi_multiply(tensor->strides[i], tvi_bytes_of(dtype), &strides.v[i]))
-                strides.v[i] = INT64_MAX; // refused below, unless the axis has one element
-        options.strides = &strides;
-    }
-    size_t size;
-    TVI_TRY_NULL(tv_strided_span(dtype, &shape, options.strides, &options.offset, &size));
+    TVI_TRY_NULL(lay_out(tensor, dtype, options.unpacked, &layout));
+    TVI_TRY_NULL(tv_extents_from(&strides, layout.strides, (size_t)layout.shape.rank));
+    tvi_span span = tvi_layout_span(&layout);
+    options.strides = &strides;
+    options.offset = 8 * (size_t)-span.begin;
+    options.in_bits = true;
+    options.unpacked = layout.dtype != dtype;
     uint8_t *buffer =
-        tensor->data ? (uint8_t *)tensor->data + tensor->byte_offset - options.offset : NULL;
-    return tv_wrap(buffer, size, dtype, &shape, &options);
+        tensor->data ? (uint8_t *)tensor->data + tensor->byte_offset + span.begin : NULL;
+    return tv_wrap(buffer, (size_t)(span.end - span.begin), dtype, &layout.shape, &options);
 }
 
 tv_view *tv_from_dlpack(versioned *tensor)
@@ -113,6 +137,7 @@ tv_view *tv_from_dlpack(versioned *tensor)
                              "the tensor is of DLPack %u; tenview reads version %d", tensor->major,
                              MAJOR);
     return import(&tensor->tensor, (tv_wrap_options){.read_only = tensor->flags & FLAG_READ_ONLY,
+                                                     .unpacked = tensor->flags & FLAG_UNPACKED,
                                                      .release = release_versioned,
                                                      .release_context = tensor});
 }
@@ -162,6 +187,10 @@ static const char *obstacle_to_sharing(const tv_view *view, bool can_mark_read_o
     tvi_lower(view, &layout);
     if (layout.swapped)
         return "its bytes are swapped";
+    if (layout.dtype != tv_type(view))
+        return "its 4-bit elements are unpacked";
+    if (layout.offset % 8 != 0)
+        return "it starts in the middle of a byte";
     int64_t bits = tvi_types[layout.dtype].bits;
     for (int i = 0; i < view->rank; i++) {
         if (layout.shape.v[i] > 1 && layout.strides[i] < 0)
@@ -203,6 +232,10 @@ static void describe_tensor(export *self, dl_tensor *tensor)
 static export *new_export(tv_view *view, tv_export how, bool is_versioned)
 {
     TVI_TRY_NULL(tvi_require(view, TV_CAN_READ, "the view"));
+    if (view->scales)
+        return TVI_FAIL_NULL(TV_ERR_CAPABILITY,
+                             "DLPack cannot carry scales: export the codes, from "
+                             "stored(), or the real values, from astype");
     const char *obstacle = obstacle_to_sharing(view, is_versioned);
     if (obstacle && how == TV_EXPORT_SHARE)
         return TVI_FAIL_NULL(TV_ERR_CAPABILITY, "cannot export the view without a copy: %s",

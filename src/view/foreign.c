@@ -91,7 +91,8 @@ tv_view *tv_from_storage(const tv_storage_ops *ops, void *context, tv_dtype dtyp
     options = options ? options : &DEFAULTS;
     tvi_layout layout;
     TVI_TRY_NULL(TVI_GIVEN(ops));
-    TVI_TRY_NULL(tvi_layout_strided(&layout, dtype, shape, NULL));
+    TVI_TRY_NULL(tvi_check_shape(dtype, shape));
+    tvi_layout_packed(&layout, dtype, shape);
     TVI_TRY_NULL(tvi_set_byte_order(&layout, options->byte_order));
     TVI_TRY_NULL(check_piece(options->piece, shape));
 
@@ -179,10 +180,11 @@ static tv_status accept_loan(const tvi_foreign *foreign, const tv_region *region
 {
     tvi_layout *layout = &storage->layout;
     tvi_memory_borrow(storage, loan->buffer);
-    tv_status status =
-        tvi_layout_strided(layout, foreign->storage.layout.dtype, &region->size, &loan->strides);
+    int64_t unit = loan->in_bits ? 1 : 8;
+    tv_status status = tvi_layout_strided(layout, foreign->storage.layout.dtype, &region->size,
+                                          &loan->strides, unit);
     if (status == TV_OK)
-        status = tvi_place_in_buffer(layout, loan->buffer, loan->size, loan->offset);
+        status = tvi_place_in_buffer(layout, loan->buffer, loan->size, loan->offset, unit);
     layout->swapped = foreign->storage.layout.swapped;
     if (status == TV_OK)
         return TV_OK;

@@ -29,7 +29,7 @@ typedef struct tvi_request {
     tv_region region;
     tv_extents steps;
     bool stepped; ///< some step is not 1
-    int64_t bytes;
+    int64_t count, bytes;
 } tvi_request;
 
 /// Reads or writes a request through a packed buffer.

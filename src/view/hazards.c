@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "plan/overlap.h"
+#include "view/computed.h"
 #include "view/foreign.h"
 
 #include <stdlib.h>
@@ -55,7 +56,7 @@ static int64_t find_period(const survey *s)
         tvi_max(s->list[0].begin, s->list[1].begin) >= tvi_min(s->list[0].end, s->list[1].end))
         return 0;
     tvi_nest nest;
-    tvi_nest_init(&nest, &s->list->layout, &s->list->layout);
+    tvi_nest_init(&nest, &s->list->layout, &s->list->layout, NULL);
     int64_t apart = 8 * tvi_abs(s->list[1].begin - s->list[0].begin);
     for (int i = 0; i < nest.rank; i++)
         if (nest.axes[i].dst > apart)
@@ -134,19 +135,21 @@ static tv_status add_destination(tvi_transfer *piece, tvi_visitor *visitor)
         !tvi_is_memory(f->storage) && !tvi_as_foreign(f->storage)->disposable;
 
     tvi_plan plan;
-    tvi_plan_init(&plan, &f->layout, &f->layout, NULL);
+    tvi_plan_init(&plan, &f->layout, &f->layout, NULL, NULL);
     return tvi_check_destination(&plan);
 }
 
 static tv_status check_source(tvi_transfer *piece, tvi_visitor *visitor)
 {
     survey *s = (survey *)visitor;
+    for (const tvi_chain *link = piece->chain; link; link = link->next)
+        s->hazards->can_fail |= tvi_step_can_fail(&link->step);
+    if (piece->src.storage->class->recipe)
+        return tvi_walk_inputs(piece, visitor);
     footprint f;
     take_footprint(&f, piece);
     fold_footprint(&f, s->period);
     s->hazards->overlap = s->hazards->overlap || find_collision(s->list, s->count, &f);
-    for (const tvi_chain *link = piece->chain; link; link = link->next)
-        s->hazards->can_fail |= tvi_step_can_fail(&link->step);
     return TV_OK;
 }
 

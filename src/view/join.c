@@ -3,6 +3,7 @@
 #include "base/arith.h"
 #include "base/error.h"
 #include "view/axes.h"
+#include "view/scales.h"
 #include "view/transfer.h"
 
 #include <stdlib.h>
@@ -115,9 +116,10 @@ static void limit_valid_region(tvi_draft *labels, const tv_view *view, int axis,
 }
 
 /// `first` has the axes of the result, and `view` is yet to be given the new axis of a stack.
-static tv_status add_view(join *self, tvi_draft *labels, const tv_view *first, tv_view *view,
+static tv_status add_view(join *self, tvi_draft *labels, const tv_view *first, tv_view *given,
                           size_t number, bool stack)
 {
+    TV_AUTO tv_view *view = tvi_real(given);
     TV_TRY(tvi_require(view, 0, "the view"));
     if (tv_type(view) != tv_type(first))
         return TVI_FAIL(TV_ERR_TYPE, "cannot join %s and %s (view %zu): convert one with astype",
@@ -139,7 +141,8 @@ static tv_status add_view(join *self, tvi_draft *labels, const tv_view *first, t
 
 static tv_status fill(join *self, tvi_draft *draft, tv_view *const *views, size_t count, bool stack)
 {
-    TV_AUTO tv_view *model = stack ? tv_insert_axis(views[0], self->axis) : tv_retain(views[0]);
+    TV_AUTO tv_view *first = tvi_real(views[0]);
+    TV_AUTO tv_view *model = stack ? tv_insert_axis(first, self->axis) : tv_retain(first);
     TV_TRY(tvi_require(model, 0, "the view"));
     tv_extents shape = tv_shape(model);
     tvi_layout_packed(&self->storage.layout, tv_type(model), &shape);
@@ -148,7 +151,7 @@ static tv_status fill(join *self, tvi_draft *draft, tv_view *const *views, size_
     draft->dims[self->axis].valid_end = INT64_MAX;
 
     for (size_t i = 0; i < count; i++)
-        TV_TRY(add_view(self, draft, views[0], views[i], i, stack));
+        TV_TRY(add_view(self, draft, first, views[i], i, stack));
     draft->dims[self->axis].size = shape.v[self->axis] = self->parts[self->count - 1].end;
     TV_TRY(tvi_check_shape(tv_type(model), &shape));
     tvi_layout_packed(&self->storage.layout, tv_type(model), &shape);

@@ -59,9 +59,7 @@ tvi_storage *tvi_memory_alias(tv_view *view, const tvi_layout *layout)
 tv_view *tvi_constant(const tv_scalar *value, tv_dtype dtype)
 {
     tv_dtype given = value->dtype == TV_NO_DTYPE ? TV_U8 : value->dtype;
-    tvi_chain chain = {.next = NULL};
     TVI_TRY_NULL(tvi_check_dtype(given));
-    TVI_TRY_NULL(tvi_step_init(&chain.step, given, dtype, TV_ROUND_DEFAULT, TV_OVERFLOW_DEFAULT));
     tvi_storage *storage = tvi_storage_new(sizeof *storage + sizeof value->bytes, &PLAIN,
                                            TV_CAN_READ | TV_CAN_ACCESS_MEMORY);
     if (!storage)
@@ -70,22 +68,24 @@ tv_view *tvi_constant(const tv_scalar *value, tv_dtype dtype)
     storage->constant = true;
 
     tvi_layout from;
-    tvi_layout_packed(&from, given, TV_EXTENTS());
-    tvi_layout_packed(&storage->layout, dtype, TV_EXTENTS());
-    if (tvi_cpu_copy(storage->buffer, &storage->layout, value->bytes, &from, &chain,
-                     &(tvi_control){0}) != TV_OK) {
+    tvi_layout_packed(&from, tvi_unpacked(given), TV_EXTENTS());
+    tvi_layout_packed(&storage->layout, tvi_unpacked(dtype), TV_EXTENTS());
+    if (tvi_cpu_copy(storage->buffer, &storage->layout, value->bytes, &from) != TV_OK) {
         tvi_storage_destroy(storage);
         return NULL;
     }
     return tvi_root_view(storage, NULL, NULL);
 }
 
-tv_status tvi_place_in_buffer(tvi_layout *layout, const void *buffer, size_t size, size_t offset)
+tv_status tvi_place_in_buffer(tvi_layout *layout, const void *buffer, size_t size, size_t offset,
+                              int64_t unit)
 {
-    if (offset > size || offset > INT64_MAX / 64)
+    if (offset > INT64_MAX / 64 || offset * (size_t)unit / 8 > size)
         return TVI_FAIL(TV_ERR_ARGUMENT, "offset %zu lies beyond the buffer, of %zu bytes", offset,
                         size);
-    layout->offset = 8 * (int64_t)offset;
+    layout->offset = unit * (int64_t)offset;
+    if (unit != 8)
+        TV_TRY(tvi_check_bits(layout->dtype, layout->offset, "an offset"));
     tvi_span span = tvi_layout_span(layout);
     if (span.begin == span.end)
         return TV_OK;
@@ -98,7 +98,7 @@ tv_status tvi_place_in_buffer(tvi_layout *layout, const void *buffer, size_t siz
     if ((uint64_t)span.end > size)
         return TVI_FAIL(TV_ERR_ARGUMENT,
                         "the buffer is too small: %s %s needs %" PRId64 " bytes, and it has %zu",
-                        tv_dtype_name(layout->dtype), tvi_quote(&layout->shape).chars, span.end,
+                        tvi_types[layout->dtype].name, tvi_quote(&layout->shape).chars, span.end,
                         size);
     return TV_OK;
 }
@@ -116,15 +116,17 @@ static tv_status lay_out_wrapped(wrapped *self, size_t size, tv_dtype dtype,
 {
     tvi_layout *layout = &self->storage.layout;
     tv_extents padded;
+    int64_t unit = options->in_bits ? 1 : 8;
+    TV_TRY(tvi_check_shape(dtype, shape));
     if (options->padding) {
-        TV_TRY(tvi_check_extents(shape, "shape"));
         TV_TRY(tvi_take_padding(self->padding, options->padding, shape->rank));
         TV_TRY(tvi_padded_shape(&padded, dtype, shape, self->padding));
         self->storage.padding = self->padding;
     }
-    TV_TRY(tvi_layout_strided(layout, dtype, options->padding ? &padded : shape, options->strides));
+    TV_TRY(tvi_layout_strided(layout, options->unpacked ? tvi_unpacked(dtype) : dtype,
+                              options->padding ? &padded : shape, options->strides, unit));
     TV_TRY(tvi_set_byte_order(layout, options->byte_order));
-    TV_TRY(tvi_place_in_buffer(layout, self->storage.buffer, size, options->offset));
+    TV_TRY(tvi_place_in_buffer(layout, self->storage.buffer, size, options->offset, unit));
     if (options->padding)
         tvi_layout_widen(layout, self->padding, -1);
     return TV_OK;
@@ -161,7 +163,8 @@ tv_status tv_strided_span(tv_dtype dtype, const tv_extents *shape, const tv_exte
     tvi_layout layout;
     TV_TRY(TVI_GIVEN(offset));
     TV_TRY(TVI_GIVEN(size));
-    TV_TRY(tvi_layout_strided(&layout, dtype, shape, strides));
+    TV_TRY(tvi_check_shape(dtype, shape));
+    TV_TRY(tvi_layout_strided(&layout, strides ? tvi_unpacked(dtype) : dtype, shape, strides, 8));
     tvi_span span = tvi_layout_span(&layout);
     *offset = (size_t)-span.begin;
     *size = (size_t)(span.end - span.begin);
@@ -175,29 +178,48 @@ static tv_status lower(const tv_view *view, tvi_layout *layout)
     return TV_OK;
 }
 
-tv_status tv_strides(const tv_view *view, tv_extents *strides)
+static tv_status lower_to_bytes(const tv_view *view, tvi_layout *layout)
+{
+    TV_TRY(lower(view, layout));
+    if (!tvi_is_half_byte(layout->dtype))
+        return TV_OK;
+    return TVI_FAIL(TV_ERR_TYPE, "elements of %s share bytes: ask for strides in bits",
+                    tv_dtype_name(layout->dtype));
+}
+
+static tv_status get_strides(const tv_view *view, bool in_bits, tv_extents *strides)
 {
     tvi_layout layout;
-    TV_TRY(lower(view, &layout));
+    TV_TRY(in_bits ? lower(view, &layout) : lower_to_bytes(view, &layout));
     TV_TRY(TVI_GIVEN(strides));
     strides->rank = view->rank;
     for (int i = 0; i < view->rank; i++)
-        strides->v[i] = layout.strides[i] / 8;
+        strides->v[i] = in_bits ? layout.strides[i] : layout.strides[i] / 8;
     return TV_OK;
+}
+
+tv_status tv_strides(const tv_view *view, tv_extents *strides)
+{
+    return get_strides(view, false, strides);
+}
+
+tv_status tv_bit_strides(const tv_view *view, tv_extents *strides)
+{
+    return get_strides(view, true, strides);
 }
 
 bool tv_is_contiguous(const tv_view *view)
 {
     tvi_layout layout;
     return tv_supports(view, TV_CAN_ACCESS_MEMORY) && lower(view, &layout) == TV_OK &&
-           tvi_layout_is_packed(&layout);
+           layout.dtype == tv_type(view) && tvi_layout_is_packed(&layout);
 }
 
 tv_status tv_index_to_offset(const tv_view *view, const tv_extents *index, int64_t *offset)
 {
     tvi_layout layout;
     tv_extents position;
-    TV_TRY(lower(view, &layout));
+    TV_TRY(lower_to_bytes(view, &layout));
     TV_TRY(TVI_GIVEN(offset));
     TV_TRY(tvi_resolve_index(index, &layout.shape, &position));
     *offset = 0;
@@ -209,7 +231,7 @@ tv_status tv_index_to_offset(const tv_view *view, const tv_extents *index, int64
 tv_status tv_offset_to_index(const tv_view *view, int64_t offset, tv_extents *index)
 {
     tvi_layout layout;
-    TV_TRY(lower(view, &layout));
+    TV_TRY(lower_to_bytes(view, &layout));
     TV_TRY(TVI_GIVEN(index));
     bool possible = offset > INT64_MIN / 64 && offset < INT64_MAX / 64;
     tvi_answer found = possible ? tvi_find_element(&layout, 8 * offset, index) : TVI_NO;

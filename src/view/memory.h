@@ -20,8 +20,10 @@ tvi_storage *tvi_memory_alias(tv_view *view, const tvi_layout *layout);
 /// Returns a read-only view of rank 0 that holds `value` converted to `dtype`.
 tv_view *tvi_constant(const tv_scalar *value, tv_dtype dtype);
 
-/// Moves a layout to byte `offset` of a buffer, and fails unless all its elements then lie inside.
-tv_status tvi_place_in_buffer(tvi_layout *layout, const void *buffer, size_t size, size_t offset);
+/// Moves a layout to `offset` in a buffer, and fails unless all its elements then lie inside. The
+/// offset counts units of `unit` bits.
+tv_status tvi_place_in_buffer(tvi_layout *layout, const void *buffer, size_t size, size_t offset,
+                              int64_t unit);
 
 /// Checks a caller's byte order, and applies it to a layout.
 tv_status tvi_set_byte_order(tvi_layout *layout, tv_byte_order order);

@@ -151,16 +151,31 @@ static bool shrinks(const tv_extents *from, const tv_extents *to)
     return false;
 }
 
+/// Scales are not resized, and belong to one type of code.
+static tv_status check_scales(const tv_view *view, const tvi_frame *old, const tvi_frame *frame)
+{
+    if (frame->dtype != old->dtype || frame->shape.rank != old->shape.rank)
+        return TVI_FAIL(TV_ERR_BUSY, "cannot change the rank or type of a quantized tensor");
+    for (int i = 0; view->owner && i < old->shape.rank; i++)
+        if (frame->shape.v[i] != old->shape.v[i] && view->scales->gauge.rulers[i].step != 0)
+            return TVI_FAIL(TV_ERR_BUSY, "cannot resize along axis %d, which has scales", i);
+    return TV_OK;
+}
+
 static tv_status check_views(const owned *self, const tvi_frame *frame)
 {
     bool new_rank = frame->shape.rank != self->frame.shape.rank;
     bool new_type = frame->dtype != self->frame.dtype && !self->storage.unallocated;
-    // Growth hurts no view, and must not take time in proportion to their number.
-    if (!new_rank && !new_type && !shrinks(&self->frame.shape, &frame->shape))
+    for (const tv_view *view = self->users.owners; view; view = view->next)
+        if (view->scales)
+            TV_TRY(check_scales(view, &self->frame, frame));
+    // Growth hurts no other view, and must not take time in proportion to their number.
+    if (!new_rank && frame->dtype == self->frame.dtype &&
+        !shrinks(&self->frame.shape, &frame->shape))
         return TV_OK;
-    for (const tv_view *view = self->users.first; view; view = view->next) {
-        if (view->owner)
-            continue;
+    for (const tv_view *view = self->users.others; view; view = view->next) {
+        if (view->scales)
+            TV_TRY(check_scales(view, &self->frame, frame));
         if (new_rank || new_type)
             return TVI_FAIL(TV_ERR_BUSY,
                             "cannot change the %s of a tensor while it has other views",
@@ -190,16 +205,6 @@ static uint32_t choose_capacity(const owned *self, tvi_frame *frame)
     return growing;
 }
 
-static tv_status copy_values(uint8_t *dst, const tvi_layout *to, const uint8_t *src,
-                             const tvi_layout *from)
-{
-    tvi_chain chain = {.next = NULL};
-    TV_TRY(
-        tvi_step_init(&chain.step, from->dtype, to->dtype, TV_ROUND_DEFAULT, TV_OVERFLOW_DEFAULT));
-    return tvi_layout_count(to) > 0 ? tvi_cpu_copy(dst, to, src, from, &chain, &(tvi_control){0})
-                                    : TV_OK;
-}
-
 /// The new elements may lie where padding was written.
 static tv_status clear_new_elements(const owned *self, const tvi_layout *grown)
 {
@@ -210,7 +215,7 @@ static tv_status clear_new_elements(const owned *self, const tvi_layout *grown)
         slab.offset = grown->offset + kept * slab.strides[i];
         slab.shape.v[i] -= kept;
         tvi_layout zeros = {.dtype = slab.dtype, .shape = slab.shape};
-        TV_TRY(copy_values(self->storage.buffer, &slab, ZERO, &zeros));
+        TV_TRY(tvi_cpu_copy(self->storage.buffer, &slab, ZERO, &zeros));
         slab.shape.v[i] = kept;
     }
     return TV_OK;
@@ -228,7 +233,7 @@ static tv_status carry_over(const owned *self, uint8_t *buffer, const tvi_layout
     }
     for (int i = 0; i < to.shape.rank; i++)
         to.shape.v[i] = from.shape.v[i] = tvi_min(to.shape.v[i], from.shape.v[i]);
-    return copy_values(buffer, &to, self->storage.buffer, &from);
+    return tvi_cpu_copy(buffer, &to, self->storage.buffer, &from);
 }
 
 static bool same_but_for_shape(const tvi_frame *a, const tvi_frame *b)
@@ -285,7 +290,7 @@ static void follow_storage(tv_view *owner)
     owner->rank = shape->rank;
 }
 
-tv_status tvi_reframe(tvi_storage *storage, tvi_frame *frame, tv_view *owner)
+tv_status tvi_reframe(tvi_storage *storage, tvi_frame *frame)
 {
     owned *self = (owned *)storage;
     tv_status status;
@@ -293,8 +298,10 @@ tv_status tvi_reframe(tvi_storage *storage, tvi_frame *frame, tv_view *owner)
     pthread_mutex_lock(&self->users.lock);
     if (atomic_compare_exchange_strong(&self->users.pins, &unpinned, CHANGING)) {
         status = reframe(self, frame);
-        if (status == TV_OK && owner)
+        tvi_lock_list(&self->users);
+        for (tv_view *owner = self->users.owners; status == TV_OK && owner; owner = owner->next)
             follow_storage(owner);
+        tvi_unlock_list(&self->users);
         atomic_fetch_sub(&self->users.pins, CHANGING);
     } else {
         status = TVI_FAIL(TV_ERR_BUSY,
@@ -316,5 +323,5 @@ tv_status tv_resize(tv_view *view, const tv_extents *shape, tv_dtype dtype)
         TV_TRY(tvi_take_padding(&frame.padding, NULL, shape->rank));
     frame.dtype = dtype;
     tvi_extents_copy(&frame.shape, shape);
-    return tvi_reframe(view->storage, &frame, view);
+    return tvi_reframe(view->storage, &frame);
 }

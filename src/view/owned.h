@@ -18,5 +18,5 @@ const tvi_frame *tvi_frame_of(const tvi_storage *storage);
 tv_status tvi_check_row_alignment(size_t alignment);
 
 /// Moves a storage with `users`, and its values, to a new frame; or fails and changes nothing.
-/// The capacity is chosen here. If the shape changes, `owner` is the view that takes it on.
-tv_status tvi_reframe(tvi_storage *storage, tvi_frame *frame, tv_view *owner);
+/// The capacity is chosen here. The views that own the storage take on its new shape.
+tv_status tvi_reframe(tvi_storage *storage, tvi_frame *frame);

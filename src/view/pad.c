@@ -2,9 +2,9 @@
 #include "base/arith.h"
 #include "base/error.h"
 #include "view/memory.h"
+#include "view/scales.h"
 #include "view/transfer.h"
 
-#include <string.h>
 #include <tenview/compose.h>
 #include <tenview/geometry.h>
 
@@ -79,6 +79,7 @@ static tv_view *pad_axis(tv_view *view, int axis, int64_t before, int64_t after,
         return NULL;
     tvi_storage *storage = &self->layer.storage;
     storage->why_read_only = "it is the lazy result of pad";
+    tvi_keep_format(storage, view);
     self->axis = axis;
     self->before = before;
     self->mode = mode;
@@ -101,48 +102,37 @@ tv_view *tv_pad(tv_view *view, const tv_padding *widths, const tv_border_options
 {
     static const tv_border_options DEFAULTS;
     options = options ? options : &DEFAULTS;
-    TVI_TRY_NULL(tvi_require(view, TV_CAN_READ, "the view"));
+    TV_AUTO tv_view *input = tvi_real(view);
+    TVI_TRY_NULL(tvi_require(input, TV_CAN_READ, "the view"));
     if ((unsigned)options->mode > TV_BORDER_WRAP)
         return TVI_FAIL_NULL(TV_ERR_ARGUMENT, "%d is not a tv_border", (int)options->mode);
     tv_padding padding;
-    tv_extents shape = tv_shape(view);
-    TVI_TRY_NULL(tvi_take_padding(&padding, widths, view->rank));
-    TVI_TRY_NULL(tvi_padded_shape(&shape, tv_type(view), &shape, &padding));
+    tv_extents shape = tv_shape(input);
+    TVI_TRY_NULL(tvi_take_padding(&padding, widths, input->rank));
+    TVI_TRY_NULL(tvi_padded_shape(&shape, tv_type(input), &shape, &padding));
     TV_AUTO tv_view *constant = NULL;
     if (options->mode == TV_BORDER_CONSTANT &&
-        !(constant = tvi_constant(&options->value, tv_type(view))))
+        !(constant = tvi_constant(&options->value, tv_type(input))))
         return NULL;
 
     // The outermost axis goes on last, so that its margins are one piece each.
-    tv_view *result = tv_retain(view);
-    for (int axis = view->rank - 1; result && axis >= 0; axis--) {
+    tv_view *result = tv_retain(input);
+    for (int axis = input->rank - 1; result && axis >= 0; axis--) {
         if (padding.before.v[axis] + padding.after.v[axis] > 0) {
             TV_AUTO tv_view *inner = result;
             result = pad_axis(inner, axis, padding.before.v[axis], padding.after.v[axis],
                               options->mode, constant);
         }
     }
-    if (result != view)
+    if (result != input)
         return result;
     tv_release(result);
-    return tv_astype(view, tv_type(view), NULL); // read-only, like any other result
+    return tv_astype(input, tv_type(input), NULL); // read-only, like any other result
 }
 
 tv_status tv_border_from_name(const char *name, tv_border *border)
 {
-    static const char *const NAMES[] = {"constant", "replicate", "reflect", "symmetric", "wrap"};
-    TV_TRY(TVI_GIVEN(name));
-    TV_TRY(TVI_GIVEN(border));
-    tvi_keyword keyword = tvi_keyword_of(name);
-    const char *word = strcmp(keyword.chars, "edge") == 0 ? "replicate" : keyword.chars;
-    for (size_t i = 0; i < TVI_LENGTH(NAMES); i++) {
-        if (strcmp(word, NAMES[i]) == 0) {
-            *border = (tv_border)i;
-            return TV_OK;
-        }
-    }
-    return TVI_FAIL(TV_ERR_ARGUMENT,
-                    "unknown mode '%.100s'; choose constant, replicate (or edge), "
-                    "reflect, symmetric or wrap",
-                    name);
+    static const char *const NAMES[] = {"constant", "replicate edge", "reflect", "symmetric",
+                                        "wrap"};
+    return tvi_find_choice("mode", NAMES, TVI_LENGTH(NAMES), name, (unsigned *)border);
 }

@@ -4,6 +4,7 @@
 #include "view/axes.h"
 #include "view/memory.h"
 #include "view/owned.h"
+#include "view/scales.h"
 
 #include <tenview/compose.h>
 #include <tenview/copy.h>
@@ -69,7 +70,7 @@ tv_status tv_extend_padding(tv_view *view, const tv_padding *padding)
         *side = width;
         changes = true;
     }
-    return changes ? tvi_reframe(view->storage, &frame, NULL) : TV_OK;
+    return changes ? tvi_reframe(view->storage, &frame) : TV_OK;
 }
 
 tv_status tv_align_rows(tv_view *view, size_t alignment)
@@ -81,7 +82,7 @@ tv_status tv_align_rows(tv_view *view, size_t alignment)
     if (alignment <= frame.row_alignment)
         return TV_OK;
     frame.row_alignment = alignment;
-    return tvi_reframe(view->storage, &frame, NULL);
+    return tvi_reframe(view->storage, &frame);
 }
 
 tv_view *tv_with_padding(tv_view *view)
@@ -90,6 +91,13 @@ tv_view *tv_with_padding(tv_view *view)
     if (!tvi_is_memory(view->storage))
         return tv_retain(view);
     tv_padding padding = tv_padding_of(view);
+    tvi_gauge gauge;
+    if (view->scales)
+        tvi_gauge_of(view, &gauge);
+    for (int i = 0; view->scales && i < view->rank; i++)
+        if (gauge.rulers[i].stride != 0 && padding.before.v[i] + padding.after.v[i] > 0)
+            return TVI_FAIL_NULL(TV_ERR_SHAPE,
+                                 "the padding along axis %d has no scales: take stored() first", i);
     tvi_layout layout;
     tvi_lower(view, &layout);
     tvi_layout_widen(&layout, &padding, 1);
@@ -101,7 +109,9 @@ tv_view *tv_with_padding(tv_view *view)
     draft.names = view->names;
     for (int i = 0; i < view->rank; i++)
         draft.dims[i].name = view->dims[i].name;
-    return tvi_draft_finish(&draft);
+    tvi_keep_format(storage, view);
+    tv_view *result = tvi_draft_finish(&draft);
+    return view->scales ? tvi_put_scales(result, &gauge) : result;
 }
 
 static tv_status copy_region(tv_view *dst, tv_view *src, const tv_region *region)
@@ -115,21 +125,23 @@ static tv_status copy_region(tv_view *dst, tv_view *src, const tv_region *region
 // that of the earlier ones, so that every element is in one slab.
 tv_status tv_fill_border(tv_view *view, const tv_border_options *options)
 {
-    TV_TRY(tvi_require(view, TV_CAN_WRITE, "the view"));
-    tv_padding padding = tv_padding_of(view);
-    TV_AUTO tv_view *room = tv_with_padding(view);
-    TV_AUTO tv_view *values = room ? tv_pad(view, &padding, options) : NULL;
+    TV_AUTO tv_view *inside =
+        options && options->mode != TV_BORDER_CONSTANT ? tv_stored(view) : tv_retain(view);
+    TV_TRY(tvi_require(inside, TV_CAN_WRITE, "the view"));
+    tv_padding padding = tv_padding_of(inside);
+    TV_AUTO tv_view *room = tv_with_padding(inside);
+    TV_AUTO tv_view *values = room ? tv_pad(inside, &padding, options) : NULL;
     TV_TRY(tvi_require(values, 0, "the border"));
 
-    tv_region slab = {.origin.rank = view->rank, .size = tv_shape(room)};
-    for (int i = 0; i < view->rank; i++) {
+    tv_region slab = {.origin.rank = inside->rank, .size = tv_shape(room)};
+    for (int i = 0; i < inside->rank; i++) {
         slab.size.v[i] = padding.before.v[i];
         TV_TRY(copy_region(room, values, &slab));
-        slab.origin.v[i] = padding.before.v[i] + view->dims[i].size;
+        slab.origin.v[i] = padding.before.v[i] + inside->dims[i].size;
         slab.size.v[i] = padding.after.v[i];
         TV_TRY(copy_region(room, values, &slab));
         slab.origin.v[i] = padding.before.v[i];
-        slab.size.v[i] = view->dims[i].size;
+        slab.size.v[i] = inside->dims[i].size;
     }
     return TV_OK;
 }

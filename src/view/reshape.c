@@ -6,29 +6,11 @@
 #include "base/error.h"
 #include "view/axes.h"
 #include "view/memory.h"
+#include "view/scales.h"
 #include "view/transfer.h"
 
 #include <inttypes.h>
 #include <tenview/geometry.h>
-
-/// Turns an axis of size q * period into axes of sizes `period` and q, if there is room.
-static bool fold_axis(tvi_transfer *transfer, int axis, int64_t period)
-{
-    int outer = 0;
-    while (outer < transfer->shape.rank && transfer->shape.v[outer] > 1)
-        outer++;
-    if (outer == TV_MAX_RANK)
-        return false;
-    transfer->shape.rank += outer == transfer->shape.rank;
-    transfer->shape.v[outer] = transfer->shape.v[axis] / period;
-    transfer->shape.v[axis] = period;
-    tvi_side *sides[] = {&transfer->dst, &transfer->src};
-    for (int i = 0; i < 2; i++) {
-        sides[i]->axis[outer] = sides[i]->axis[axis];
-        sides[i]->step[outer] = sides[i]->step[axis] * period;
-    }
-    return true;
-}
 
 /// Rewrites `side` as `result`, on the axes of the input, one axis at a time from the innermost.
 /// Steps that are multiples of that axis's size pass on outward; the others must stay within one
@@ -62,28 +44,14 @@ static int unflatten(const tvi_side *side, const tv_extents *shape, tvi_side *re
     return -1;
 }
 
-// A run across many rows becomes a head, a body of whole rows, and a tail.
 static tv_status resolve(tvi_transfer *transfer, tvi_side *side, tvi_visitor *visitor)
 {
     const tv_view *input = ((const tvi_layer *)side->storage)->input;
     tvi_side inner;
     for (int crossed; (crossed = unflatten(side, &transfer->shape, &inner)) >= 0;) {
-        int64_t row = input->dims[crossed].size;
-        tvi_reach reach = tvi_side_reach(&inner, &transfer->shape, crossed);
-        int axis = reach.coarsest;
-        int64_t size = transfer->shape.v[axis], step = tvi_abs(inner.step[axis]);
-        int64_t period = row / tvi_gcd(step, row);
-        TVI_ASSUME(step > 0 && period > 1);
-        int64_t fit = tvi_side_fit(&inner, &transfer->shape, &reach, 0, row);
-        bool is_head = row % step == 0 && fit > 0 && fit < period;
-        bool is_body = !is_head && size >= 2 * period;
-        if (is_body && size % period == 0 && fold_axis(transfer, axis, period))
-            continue;
-
         tvi_transfer first;
-        bool has_tail = is_body && size % period != 0;
-        tvi_transfer_cut(transfer, axis, has_tail ? size - size % period : tvi_max(fit, 1), &first);
-        TV_TRY(resolve(&first, tvi_same_side(&first, transfer, side), visitor));
+        if (tvi_transfer_part_rows(transfer, &inner, crossed, input->dims[crossed].size, &first))
+            TV_TRY(resolve(&first, tvi_same_side(&first, transfer, side), visitor));
     }
     *side = inner;
     tvi_side_enter(side, &transfer->shape, input);
@@ -160,6 +128,27 @@ static int same_axis(const tv_extents *from, int axis, const tv_extents *to)
     return -1;
 }
 
+/// Gives the gauge of a quantized view along the axes of `shape`.
+static tv_status carry_scales(const tv_view *view, const tv_extents *shape, tvi_gauge *gauge)
+{
+    tvi_gauge old;
+    tv_extents from = tv_shape(view);
+    tvi_gauge_of(view, &old);
+    *gauge = (tvi_gauge){.table = old.table, .base = old.base, .rank = shape->rank};
+    for (int i = 0; i < view->rank; i++) {
+        if (old.rulers[i].stride == 0)
+            continue;
+        int kept = same_axis(&from, i, shape);
+        if (kept < 0)
+            return TVI_FAIL(TV_ERR_SHAPE,
+                            "cannot split or merge axis %d, along which the scales vary; "
+                            "reshape the stored codes, or the real values from astype",
+                            i);
+        gauge->rulers[kept] = old.rulers[i];
+    }
+    return TV_OK;
+}
+
 /// Finishes a view of `storage`, with the labels of those axes of `view` that it still has.
 static tv_view *finish(tvi_storage *storage, const tv_view *view)
 {
@@ -193,6 +182,9 @@ static tv_view *reshape(tv_view *view, const tv_extents *asked, bool keep_memory
     tv_extents shape;
     TVI_TRY_NULL(tvi_require(view, 0, "the view"));
     TVI_TRY_NULL(settle_shape(view, asked, &shape));
+    tvi_gauge gauge;
+    if (view->scales)
+        TVI_TRY_NULL(carry_scales(view, &shape, &gauge));
     tvi_storage *storage;
     tvi_layout old, reshaped;
     if (tvi_is_memory(view->storage))
@@ -207,7 +199,8 @@ static tv_view *reshape(tv_view *view, const tv_extents *asked, bool keep_memory
     else
         storage = tvi_layer_new(sizeof(tvi_layer), &RESHAPE, TV_CAN_READ_WRITE, view, tv_type(view),
                                 &shape);
-    return storage ? finish(storage, view) : NULL;
+    tv_view *result = storage ? finish(storage, view) : NULL;
+    return view->scales ? tvi_put_scales(result, &gauge) : result;
 }
 
 tv_view *tv_reshape(tv_view *view, const tv_extents *shape)

@@ -1,7 +1,9 @@
 // tv_plan: the compiled pieces of a copy, kept to be run on other buffers.
 #include "base/error.h"
-#include "view/copy.h"
+#include "cpu/tuning.h"
+#include "view/computed.h"
 #include "view/hazards.h"
+#include "view/operands.h"
 #include "view/overflow.h"
 
 #include <inttypes.h>
@@ -22,7 +24,7 @@ typedef struct piece {
 
 /// One side of the plan.
 typedef struct operand {
-    tv_view *view;
+    tv_view *view;            ///< as it was given
     const tvi_storage *whole; ///< NULL if no piece touches a buffer of the user's
     tvi_span span;            ///< of the whole
 } operand;
@@ -31,7 +33,8 @@ struct tv_plan {
     tvi_visitor visitor;
     operand dst, src;
     tv_copy_options options;
-    tvi_step step;
+    tvi_operands operands;
+    bool walks; ///< some pieces are computed, so none are kept, and each run finds them anew
     piece *pieces;
     size_t count, capacity;
 };
@@ -49,6 +52,15 @@ static tv_status adopt_buffer(operand *side, const tvi_storage *leaf, const char
     return TV_OK;
 }
 
+static tv_status adopt_source(tvi_transfer *transfer, tvi_visitor *visitor)
+{
+    const tvi_storage *source = transfer->src.storage;
+    if (source->class->recipe)
+        return tvi_walk_inputs(transfer, visitor);
+    return source->constant ? TV_OK
+                            : adopt_buffer(&((tv_plan *)visitor)->src, source, "the source");
+}
+
 static tv_status add_piece(tvi_transfer *transfer, tvi_visitor *visitor)
 {
     tv_plan *plan = (tv_plan *)visitor;
@@ -56,8 +68,8 @@ static tv_status add_piece(tvi_transfer *transfer, tvi_visitor *visitor)
     tvi_target target;
     TV_TRY(tvi_host_target(&target));
     TV_TRY(adopt_buffer(&plan->dst, transfer->dst.storage, "the destination"));
-    if (!source->constant)
-        TV_TRY(adopt_buffer(&plan->src, source, "the source"));
+    if (plan->walks)
+        return TV_OK;
     if (plan->count == MOST_PIECES)
         return TVI_FAIL(TV_ERR_LIMIT, "a reusable plan can have at most %d pieces", MOST_PIECES);
     piece *pieces = tvi_grow_array(plan->pieces, &plan->capacity, plan->count + 1, sizeof *pieces);
@@ -66,10 +78,7 @@ static tv_status add_piece(tvi_transfer *transfer, tvi_visitor *visitor)
     plan->pieces = pieces;
 
     piece *added = &pieces[plan->count++];
-    tvi_layout to, from;
-    tvi_side_lower(&transfer->dst, &transfer->shape, &to);
-    tvi_side_lower(&transfer->src, &transfer->shape, &from);
-    tvi_plan_init(&added->plan, &to, &from, transfer->chain);
+    tvi_transfer_plan(transfer, &added->plan);
     tvi_program_init(&added->program, &added->plan, &target);
     added->constant = source->constant ? source->buffer : NULL;
     return tvi_program_reserve(&added->program);
@@ -81,14 +90,21 @@ static tv_status build(tv_plan *plan, tv_view *dst, tv_view *src)
     plan->dst.view = dst;
     TV_TRY(tvi_hold(src));
     plan->src.view = src;
-    TV_TRY(tvi_check_copy(dst, src, &plan->options, &plan->step));
+    const tvi_operands *o = &plan->operands;
+    TV_TRY(tvi_operands_init(&plan->operands, dst, src, &plan->options));
 
     tvi_transfer transfer;
     tvi_hazards hazards;
-    tvi_chain chain = {plan->step, NULL};
-    TV_TRY(tvi_transfer_init(&transfer, dst, src, &chain));
-    TV_TRY(tvi_find_hazards(dst, src, &hazards));
-    return tv_count(dst) > 0 ? tvi_walk(&transfer, &plan->visitor) : TV_OK;
+    tvi_chain chain = {o->step, NULL};
+    TV_TRY(tvi_transfer_init(&transfer, o->dst, o->src, &chain));
+    TV_TRY(tvi_find_hazards(o->dst, o->src, &hazards));
+    if (tv_count(dst) == 0)
+        return TV_OK;
+    plan->walks = o->src->storage->has_computed;
+    plan->visitor.visit = adopt_source;
+    TV_TRY(tvi_walk_view(o->src, &plan->visitor));
+    plan->visitor.visit = add_piece;
+    return tvi_walk(&transfer, &plan->visitor);
 }
 
 tv_plan *tv_plan_copy(tv_view *dst, tv_view *src, const tv_copy_options *options)
@@ -97,7 +113,7 @@ tv_plan *tv_plan_copy(tv_view *dst, tv_view *src, const tv_copy_options *options
     tv_plan *plan = tvi_malloc(sizeof *plan);
     if (!plan)
         return NULL;
-    *plan = (tv_plan){.visitor.visit = add_piece};
+    *plan = (tv_plan){0};
     if (options)
         plan->options = *options;
     if (build(plan, dst, src) == TV_OK)
@@ -110,6 +126,7 @@ void tv_plan_free(tv_plan *plan)
 {
     if (!plan)
         return;
+    tvi_operands_release(&plan->operands);
     tvi_let_go(plan->dst.view);
     tvi_let_go(plan->src.view);
     free(plan->pieces);
@@ -126,13 +143,14 @@ static tv_status run_pieces(const tv_plan *plan, uint8_t *dst, const uint8_t *sr
 
 static tv_status run(const tv_plan *plan, uint8_t *dst, const uint8_t *src)
 {
-    if (plan->count == 0)
+    const tvi_operands *o = &plan->operands;
+    if (plan->count == 0 && !plan->walks)
         return TV_OK;
     // Earlier pieces could overwrite what later ones read, so the source is set aside first.
     uint8_t *saved = NULL;
     tvi_span in = plan->src.span, out = plan->dst.span;
     int64_t distance = (int64_t)((uintptr_t)src - (uintptr_t)dst);
-    if (src && plan->count > 1 &&
+    if (src && plan->count != 1 &&
         tvi_max(out.begin, in.begin + distance) < tvi_min(out.end, in.end + distance)) {
         if (!(saved = tvi_buffer_new((size_t)in.end, TVI_CACHE_LINE, false)))
             return tvi_failed();
@@ -141,12 +159,15 @@ static tv_status run(const tv_plan *plan, uint8_t *dst, const uint8_t *src)
 
     tvi_copier copier;
     tvi_copier_init(&copier, &plan->options);
-    copier.replaced = plan->src.whole ? plan->src.whole->buffer : NULL;
-    copier.replacement = saved ? saved : src;
-    tv_status status = saved ? tvi_dry_run(&copier, plan->src.view, &plan->step) : TV_OK;
+    copier.moved[0].whole = plan->src.whole;
+    copier.moved[0].buffer = saved ? saved : (uint8_t *)src;
+    copier.moved[1].whole = plan->dst.whole;
+    copier.moved[1].buffer = dst;
+    tv_status status = saved ? tvi_dry_run(&copier, o->src, &o->step) : TV_OK;
     if (status == TV_OK)
-        status = run_pieces(plan, dst, copier.replacement, &copier.control);
-    status = tvi_explain_overflow(status, &copier, plan->src.view, &plan->step);
+        status = plan->walks ? tvi_copier_run(&copier, o->dst, o->src, &o->step)
+                             : run_pieces(plan, dst, copier.moved[0].buffer, &copier.control);
+    status = tvi_explain_overflow(status, &copier, o->values, &o->step);
     tvi_copier_end(&copier);
     tvi_buffer_free(saved);
     return status;
@@ -205,7 +226,10 @@ static tv_status buffer_of(const operand *side, const tv_view *view, const char 
         return TVI_FAIL(TV_ERR_SHAPE,
                         "%s does not have the type, shape, strides and padding of the "
                         "planned buffer, %s %s",
-                        role, tv_dtype_name(planned->dtype), tvi_quote(&planned->shape).chars);
+                        role, tvi_types[planned->dtype].name, tvi_quote(&planned->shape).chars);
+    if ((given.offset - planned->offset) % 8 != 0)
+        return TVI_FAIL(TV_ERR_SHAPE,
+                        "%s starts in the other half of a byte than the planned buffer", role);
     *buffer = view->storage->buffer + (given.offset - planned->offset) / 8;
     return TV_OK;
 }
@@ -237,6 +261,9 @@ size_t tv_plan_describe(const tv_plan *plan, char *text, size_t size)
         tvi_text_add(&out, "%s", i > 0 ? "\n" : "");
         tvi_program_describe(&plan->pieces[i].program, &plan->pieces[i].plan, &out);
     }
+    if (plan && plan->walks)
+        tvi_text_add(&out, "computed in strips of up to %d KiB, and copied from there",
+                     (int)(TVI_STRIP_BYTES / TVI_KIB));
     if (out.length == 0)
         tvi_text_add(&out, "nothing to copy");
     return out.length;

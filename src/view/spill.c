@@ -66,8 +66,7 @@ static tv_status play_blocks(const spill *s, tvi_copier *copier, tv_view *dst, v
     for (int64_t block = 0; block < s->blocks; block++) {
         tv_region region;
         if (!fread(&region, sizeof region, 1, s->file) ||
-            !fread(buffer, (size_t)tv_region_count(&region) * tv_dtype_size(tv_type(dst)), 1,
-                   s->file))
+            !fread(buffer, tv_packed_size(tv_type(dst), tv_region_count(&region)), 1, s->file))
             return fail_file(s);
         TV_AUTO tv_view *from = tv_wrap(buffer, s->largest, tv_type(dst), &region.size, NULL);
         TV_AUTO tv_view *to = tv_subtensor(dst, &region, 0);

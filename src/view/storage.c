@@ -13,9 +13,10 @@ void tvi_storage_init(tvi_storage *storage, const tvi_storage_class *class, unsi
     atomic_init(&storage->references, 0);
     storage->capabilities = capabilities;
     storage->why_read_only = "its storage is read-only";
-    storage->depth = storage->steps = 0;
+    storage->depth = storage->steps = storage->index_bits = 0;
+    storage->pixels.format = TV_NO_FORMAT;
     storage->one_piece = tvi_is_memory(storage);
-    storage->has_foreign = storage->unallocated = storage->constant = false;
+    storage->has_foreign = storage->has_computed = storage->unallocated = storage->constant = false;
     storage->users = NULL;
     storage->buffer = NULL;
     storage->padding = NULL;
@@ -48,10 +49,16 @@ tv_status tvi_storage_add_input(tvi_storage *storage, tv_view *input)
         storage->depth = below->depth + 1;
     if (storage->steps < below->steps)
         storage->steps = below->steps;
+    if (storage->index_bits < below->index_bits)
+        storage->index_bits = below->index_bits;
     storage->has_foreign |= below->has_foreign;
-    if ((storage->capabilities & TV_CAN_WRITE) && !tv_supports(input, TV_CAN_WRITE))
+    storage->has_computed |= below->has_computed;
+    // Only a copy knows how to write an image whose pixels share chroma.
+    unsigned kept =
+        tv_capabilities(input) & (tvi_shares_chroma(below->pixels.format) ? TV_CAN_READ : ~0u);
+    if (storage->capabilities & ~kept & TV_CAN_WRITE)
         storage->why_read_only = tvi_why_read_only(input);
-    storage->capabilities &= tv_capabilities(input);
+    storage->capabilities &= kept;
     return TV_OK;
 }
 

@@ -1,9 +1,11 @@
-// Storage: what views look at. It is a leaf (memory, or a table of the user's functions), or it is
-// derived from other views (a value step, a join, a pad or a reshape).
+// Storage: what views look at. It is a leaf (memory, or a table of the user's functions); or it is
+// derived from other views (a value step, a join, a pad or a reshape); or it is computed from them
+// a strip at a time (resampling, colour conversion), and then counts as a leaf.
 #pragma once
 
 #include "base/text.h"
 #include "layout/layout.h"
+#include "layout/pixels.h"
 
 #include <pthread.h>
 #include <sched.h>
@@ -19,6 +21,7 @@ typedef struct tvi_storage tvi_storage;
 typedef struct tvi_side tvi_side;
 typedef struct tvi_transfer tvi_transfer;
 typedef struct tvi_visitor tvi_visitor;
+typedef struct tvi_recipe tvi_recipe;
 
 typedef struct tvi_storage_class {
     /// NULL for a leaf. Rewrites `side` of `transfer` in terms of the storage's inputs, in as many
@@ -28,13 +31,15 @@ typedef struct tvi_storage_class {
     void (*describe)(const tvi_storage *storage, tvi_text *text);
     /// Lets go of what the storage holds, but not of the struct. May be NULL.
     void (*destroy)(tvi_storage *storage);
-    bool cuts; ///< `resolve` may make several pieces
+    bool cuts;                ///< `resolve` may make several pieces
+    const tvi_recipe *recipe; ///< of a computed storage
 } tvi_storage_class;
 
 /// What a storage whose layout can change must know about its users.
 typedef struct tvi_users {
-    tv_view *first;       ///< of all its views
-    atomic_bool listing;  ///< a spin lock on that list, which is cheaper than a mutex
+    tv_view *owners;      ///< the first of the views that can resize it
+    tv_view *others;      ///< and of the rest
+    atomic_bool listing;  ///< a spin lock on those lists, which is cheaper than a mutex
     atomic_long pins;     ///< negative while the layout changes
     pthread_mutex_t lock; ///< held meanwhile
 } tvi_users;
@@ -57,8 +62,11 @@ struct tvi_storage {
     const char *why_read_only;
     int depth, steps; ///< derived storages, and value steps, on the longest way to a leaf
     bool one_piece;   ///< it resolves to one piece of memory, whatever the view
-    bool has_foreign; ///< some leaf is not memory
-    tvi_users *users; ///< NULL if the layout is fixed
+    bool has_foreign; ///< some leaf is, or is computed from, a table of the user's functions
+    bool has_computed;
+    int index_bits;    ///< that the value steps on one way to a leaf need, at most
+    tvi_pixels pixels; ///< the other fields mean nothing without a format
+    tvi_users *users;  ///< NULL if the layout is fixed
 
     // Memory only:
     uint8_t *buffer;
@@ -73,6 +81,11 @@ struct tvi_storage {
 static inline bool tvi_is_memory(const tvi_storage *storage)
 {
     return storage->capabilities & TV_CAN_ACCESS_MEMORY;
+}
+
+static inline bool tvi_is_foreign(const tvi_storage *storage)
+{
+    return !tvi_is_memory(storage) && !storage->class->resolve && !storage->class->recipe;
 }
 
 /// Sets all but the layout. The storage has no references until it has a view.

@@ -27,8 +27,7 @@ tv_status tvi_transfer_init(tvi_transfer *transfer, const tv_view *dst, const tv
     for (int i = 0; i < dst->rank; i++) {
         const tvi_dim *to = &dst->dims[i], *from = partner[i] >= 0 ? &src->dims[partner[i]] : NULL;
         if (from && from->size != to->size && from->size != 1)
-            return TVI_FAIL(TV_ERR_SHAPE, "the source %s does not broadcast to the destination %s",
-                            tvi_quote_shape(src).chars, tvi_quote_shape(dst).chars);
+            return tvi_fail_broadcast(dst, src);
         if (to->size == 1)
             continue;
         set_axis(&transfer->dst, rank, to);
@@ -39,7 +38,28 @@ tv_status tvi_transfer_init(tvi_transfer *transfer, const tv_view *dst, const tv
     start_side(&transfer->dst, dst);
     start_side(&transfer->src, src);
     transfer->chain = chain;
+    transfer->index.bits = 0;
     return TV_OK;
+}
+
+void tvi_transfer_region(tvi_transfer *transfer, const tvi_storage *dst, const tv_view *src,
+                         const tv_region *region)
+{
+    int rank = 0;
+    for (int i = 0; i < src->rank; i++) {
+        transfer->dst.origin[i] = 0;
+        transfer->src.origin[i] = region->origin.v[i];
+        if (region->size.v[i] == 1)
+            continue;
+        transfer->dst.axis[rank] = transfer->src.axis[rank] = i;
+        transfer->dst.step[rank] = transfer->src.step[rank] = 1;
+        transfer->shape.v[rank++] = region->size.v[i];
+    }
+    transfer->shape.rank = rank;
+    transfer->dst.storage = dst;
+    tvi_side_enter(&transfer->src, &transfer->shape, src);
+    transfer->chain = NULL;
+    transfer->index.bits = 0;
 }
 
 tv_status tvi_walk(tvi_transfer *transfer, tvi_visitor *visitor)
@@ -53,18 +73,24 @@ tv_status tvi_walk(tvi_transfer *transfer, tvi_visitor *visitor)
     return visitor->visit(transfer, visitor);
 }
 
-tv_status tvi_walk_view(const tv_view *view, tvi_visitor *visitor)
+tv_status tvi_walk_region(const tv_view *view, const tv_region *region, tvi_visitor *visitor)
 {
     static const tvi_storage_class LEAF;
     static const tvi_storage NOWHERE = {.class = &LEAF};
-    if (tv_count(view) == 0)
-        return TV_OK;
     tvi_transfer transfer;
-    TV_TRY(tvi_transfer_init(&transfer, view, view, NULL));
-    transfer.dst.storage = &NOWHERE;
+    tvi_transfer_region(&transfer, &NOWHERE, view, region);
     for (int i = 0; i < transfer.shape.rank; i++)
         set_axis(&transfer.dst, i, NULL);
     return tvi_walk(&transfer, visitor);
+}
+
+tv_status tvi_walk_view(const tv_view *view, tvi_visitor *visitor)
+{
+    tv_region all;
+    tvi_get_shape(view, &all.size);
+    for (all.origin.rank = 0; all.origin.rank < view->rank; all.origin.rank++)
+        all.origin.v[all.origin.rank] = 0;
+    return tv_count(view) > 0 ? tvi_walk_region(view, &all, visitor) : TV_OK;
 }
 
 static void move_origin(tvi_side *side, int axis, int64_t by)
@@ -77,6 +103,8 @@ void tvi_transfer_narrow(tvi_transfer *transfer, int axis, int64_t begin, int64_
 {
     move_origin(&transfer->dst, axis, begin);
     move_origin(&transfer->src, axis, begin);
+    if (transfer->index.bits > 0)
+        transfer->index.offset += begin * transfer->index.strides[axis];
     transfer->shape.v[axis] = size;
     if (size == 1) {
         set_axis(&transfer->dst, axis, NULL);
@@ -103,6 +131,9 @@ void tvi_transfer_cut(tvi_transfer *rest, int axis, int64_t size, tvi_transfer *
     copy_side(&first->dst, &rest->dst, rest->shape.rank);
     copy_side(&first->src, &rest->src, rest->shape.rank);
     first->chain = rest->chain;
+    first->index.bits = 0;
+    if (rest->index.bits > 0)
+        first->index = rest->index;
     tvi_transfer_narrow(first, axis, 0, size);
     tvi_transfer_narrow(rest, axis, size, rest->shape.v[axis] - size);
 }
@@ -165,6 +196,54 @@ void tvi_side_lower(const tvi_side *side, const tv_extents *shape, tvi_layout *l
         layout->shape.v[i] = shape->v[i];
         layout->strides[i] = side->axis[i] >= 0 ? side->step[i] * root->strides[side->axis[i]] : 0;
     }
+}
+
+void tvi_transfer_plan(const tvi_transfer *piece, tvi_plan *plan)
+{
+    tvi_layout to, from;
+    tvi_side_lower(&piece->dst, &piece->shape, &to);
+    tvi_side_lower(&piece->src, &piece->shape, &from);
+    tvi_plan_init(plan, &to, &from, piece->chain, &piece->index);
+}
+
+/// Turns an axis of size q * period into axes of sizes `period` and q, if there is room.
+static bool fold_axis(tvi_transfer *transfer, int axis, int64_t period)
+{
+    int outer = 0;
+    while (outer < transfer->shape.rank && transfer->shape.v[outer] > 1)
+        outer++;
+    if (outer == TV_MAX_RANK)
+        return false;
+    transfer->shape.rank += outer == transfer->shape.rank;
+    transfer->shape.v[outer] = transfer->shape.v[axis] / period;
+    transfer->shape.v[axis] = period;
+    if (transfer->index.bits > 0)
+        transfer->index.strides[outer] = transfer->index.strides[axis] * period;
+    tvi_side *sides[] = {&transfer->dst, &transfer->src};
+    for (int i = 0; i < 2; i++) {
+        sides[i]->axis[outer] = sides[i]->axis[axis];
+        sides[i]->step[outer] = sides[i]->step[axis] * period;
+    }
+    return true;
+}
+
+bool tvi_transfer_part_rows(tvi_transfer *transfer, const tvi_side *inner, int crossed, int64_t row,
+                            tvi_transfer *first)
+{
+    tvi_reach reach = tvi_side_reach(inner, &transfer->shape, crossed);
+    int axis = reach.coarsest;
+    TVI_ASSUME(axis >= 0);
+    int64_t size = transfer->shape.v[axis], step = tvi_abs(inner->step[axis]);
+    int64_t period = row / tvi_gcd(step, row);
+    TVI_ASSUME(step > 0 && period > 1);
+    int64_t fit = tvi_side_fit(inner, &transfer->shape, &reach, 0, row);
+    bool is_head = row % step == 0 && fit > 0 && fit < period;
+    bool is_body = !is_head && size >= 2 * period;
+    if (is_body && size % period == 0 && fold_axis(transfer, axis, period))
+        return false;
+    bool has_tail = is_body && size % period != 0;
+    tvi_transfer_cut(transfer, axis, has_tail ? size - size % period : tvi_max(fit, 1), first);
+    return true;
 }
 
 static tv_status enter_segment(tvi_transfer *transfer, tvi_side *side, int axis,

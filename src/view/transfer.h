@@ -20,6 +20,7 @@ struct tvi_transfer {
     tv_extents shape;
     tvi_side dst, src;
     const tvi_chain *chain; ///< the value steps between the source's storage and the destination
+    tvi_index index;        ///< for those
 };
 
 struct tvi_visitor {
@@ -35,11 +36,17 @@ struct tvi_visitor {
 tv_status tvi_transfer_init(tvi_transfer *transfer, const tv_view *dst, const tv_view *src,
                             const tvi_chain *chain);
 
+/// Sets up a transfer, with no steps, from a region of `src` to all of a storage of that size.
+void tvi_transfer_region(tvi_transfer *transfer, const tvi_storage *dst, const tv_view *src,
+                         const tv_region *region);
+
 /// Uses up `transfer`: its fields mean nothing afterwards.
 tv_status tvi_walk(tvi_transfer *transfer, tvi_visitor *visitor);
 
-/// Walks just one view, as the source of pieces that have no destination.
+/// Walk just one view, or a region of it that is not empty, as the source of pieces that have no
+/// destination.
 tv_status tvi_walk_view(const tv_view *view, tvi_visitor *visitor);
+tv_status tvi_walk_region(const tv_view *view, const tv_region *region, tvi_visitor *visitor);
 
 /// Keeps `size` indices of an axis, from `begin` on.
 void tvi_transfer_narrow(tvi_transfer *transfer, int axis, int64_t begin, int64_t size);
@@ -72,6 +79,16 @@ int64_t tvi_side_fit(const tvi_side *side, const tv_extents *shape, const tvi_re
 
 /// The side's strides in its storage's layout.
 void tvi_side_lower(const tvi_side *side, const tv_extents *shape, tvi_layout *layout);
+
+/// For a storage that must be entered one row at a time. `inner` is a side whose coordinates along
+/// `crossed` should stay from 0 up to `row`, and do not. This either folds an axis of the transfer
+/// into whole rows and returns false, or cuts off `first` and returns true. So a run across many
+/// rows becomes a head, a body and a tail.
+bool tvi_transfer_part_rows(tvi_transfer *transfer, const tvi_side *inner, int crossed, int64_t row,
+                            tvi_transfer *first);
+
+/// For a piece between two leaves.
+void tvi_transfer_plan(const tvi_transfer *piece, tvi_plan *plan);
 
 /// A stretch of one axis of a derived storage, which shows a stretch of an input view.
 typedef struct tvi_segment {

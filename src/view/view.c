@@ -11,6 +11,8 @@ void tvi_draft_start(tvi_draft *draft, const tv_view *view)
 {
     draft->storage = view->storage;
     draft->names = view->names;
+    draft->scales = view->scales;
+    draft->owner = false;
     draft->repeats = view->repeats;
     draft->nothing_valid = view->nothing_valid;
     draft->rank = 0;
@@ -29,7 +31,8 @@ void tvi_draft_root(tvi_draft *draft, tvi_storage *storage)
 {
     draft->storage = storage;
     draft->names = NULL;
-    draft->repeats = draft->nothing_valid = false;
+    draft->scales = NULL;
+    draft->owner = draft->repeats = draft->nothing_valid = false;
     draft->rank = storage->layout.shape.rank;
     for (int i = 0; i < draft->rank; i++) {
         tvi_dim_init(&draft->dims[i], i, storage->layout.shape.v[i]);
@@ -82,6 +85,19 @@ static bool drop(atomic_long *references)
            atomic_fetch_sub(references, 1) == 1;
 }
 
+void tvi_scales_release(tvi_scales *scales)
+{
+    if (scales && drop(&scales->references)) {
+        tvi_table_release(scales->gauge.table);
+        free(scales);
+    }
+}
+
+static tv_view **list_of(const tv_view *view)
+{
+    return view->owner ? &view->storage->users->owners : &view->storage->users->others;
+}
+
 static void attach(tv_view *view, bool first)
 {
     tvi_storage *storage = view->storage;
@@ -93,10 +109,10 @@ static void attach(tv_view *view, bool first)
     if (!users)
         return;
     tvi_lock_list(users);
-    view->next = users->first;
+    view->next = *list_of(view);
     if (view->next)
         view->next->previous = view;
-    users->first = view;
+    *list_of(view) = view;
     tvi_unlock_list(users);
 }
 
@@ -107,10 +123,10 @@ static bool detach(const tv_view *view)
     if (!users)
         return drop(&view->storage->references);
     tvi_lock_list(users);
-    *(view->previous ? &view->previous->next : &users->first) = view->next;
+    *(view->previous ? &view->previous->next : list_of(view)) = view->next;
     if (view->next)
         view->next->previous = view->previous;
-    bool last = !users->first;
+    bool last = !users->owners && !users->others;
     tvi_unlock_list(users);
     return last;
 }
@@ -136,7 +152,8 @@ tv_view *tvi_draft_finish(const tvi_draft *draft)
                       .dims = (tvi_dim *)(view + 1),
                       .origin = (int64_t *)((tvi_dim *)(view + 1) + dims),
                       .names = tvi_names_retain(draft->names),
-                      .owner = owner,
+                      .scales = draft->scales,
+                      .owner = owner || draft->owner,
                       .repeats = draft->repeats,
                       .nothing_valid = draft->nothing_valid};
     for (int i = 0; i < draft->rank; i++) {
@@ -152,6 +169,8 @@ tv_view *tvi_draft_finish(const tvi_draft *draft)
     for (int i = 0; i < storage_rank; i++)
         // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): the rank has not changed.
         view->origin[i] = draft->origin[i];
+    if (view->scales)
+        atomic_fetch_add_explicit(&view->scales->references, 1, memory_order_relaxed);
     attach(view, first);
     return view;
 }
@@ -189,6 +208,7 @@ void tv_release(tv_view *view)
         tvi_storage *storage = view->storage;
         bool last = detach(view);
         tvi_names_release(view->names);
+        tvi_scales_release(view->scales);
         free(view);
         if (last)
             tvi_storage_destroy(storage);
@@ -244,13 +264,46 @@ void tvi_let_go(tv_view *view)
     tv_release(view);
 }
 
+int tvi_channel_axis(const tv_view *view)
+{
+    const tvi_pixels *pixels = &view->storage->pixels;
+    for (int i = 0; pixels->format && !view->scales && i < view->rank; i++) {
+        const tvi_dim *dim = &view->dims[i];
+        if (dim->axis == pixels->axis && dim->size == tvi_channels(pixels->format) &&
+            (dim->step == 1 || dim->size == 1))
+            return i;
+    }
+    return -1;
+}
+
+void tvi_keep_format(tvi_storage *storage, const tv_view *view)
+{
+    int axis = tvi_channel_axis(view);
+    if (axis < 0 || storage->layout.shape.v[axis] != view->dims[axis].size)
+        return;
+    storage->pixels = view->storage->pixels;
+    storage->pixels.axis = axis;
+    if (tvi_shares_chroma(storage->pixels.format))
+        storage->pixels.format = TV_YUV444;
+}
+
+static bool is_crop(const tv_view *image)
+{
+    for (int i = 0; i < image->rank; i++)
+        if (tvi_abs(image->dims[i].step) > 1)
+            return false;
+    return tvi_channel_axis(image) >= 0;
+}
+
 unsigned tv_capabilities(const tv_view *view)
 {
     if (!view)
         return 0;
     const tvi_storage *storage = view->storage;
-    unsigned capabilities = storage->capabilities & ~(view->repeats ? TV_CAN_WRITE : 0u);
-    return capabilities | (view->owner ? TV_CAN_RESIZE : 0);
+    bool read_only = view->repeats || (storage->pixels.format &&
+                                       tvi_shares_chroma(storage->pixels.format) && !is_crop(view));
+    return (storage->capabilities & ~(read_only ? TV_CAN_WRITE : 0u)) |
+           (view->owner ? TV_CAN_RESIZE : 0);
 }
 
 bool tv_supports(const tv_view *view, unsigned capabilities)
@@ -285,7 +338,7 @@ tv_status tvi_require(const tv_view *view, unsigned capabilities, const char *ro
 
 tv_dtype tv_type(const tv_view *view)
 {
-    return view ? view->storage->layout.dtype : TV_NO_DTYPE;
+    return view ? tvi_value_type(view->storage->layout.dtype) : TV_NO_DTYPE;
 }
 
 int tv_rank(const tv_view *view)

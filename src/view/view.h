@@ -5,6 +5,7 @@
 // the storage's layout changes.
 #pragma once
 
+#include "layout/gauge.h"
 #include "layout/names.h"
 #include "view/storage.h"
 
@@ -16,15 +17,23 @@ typedef struct tvi_dim {
     int64_t valid_begin, valid_end; ///< the end may lie beyond the size
 } tvi_dim;
 
+/// A view's quantization. Its rulers lie along the axes of the storage, so geometry needs to know
+/// nothing of them.
+typedef struct tvi_scales {
+    atomic_long references;
+    tvi_gauge gauge; ///< it holds a reference to the table
+} tvi_scales;
+
 struct tv_view {
     atomic_long references;
     tvi_storage *storage;
     int rank;
     tvi_dim *dims;
-    int64_t *origin;  ///< for each axis of the storage
-    tvi_names *names; ///< what the dims' names point into
-    bool owner;       ///< it can resize its storage, and has room for any rank
-    bool repeats;     ///< it comes from a broadcast, and is read-only
+    int64_t *origin;    ///< for each axis of the storage
+    tvi_names *names;   ///< what the dims' names point into
+    tvi_scales *scales; ///< NULL unless it is quantized
+    bool owner;         ///< it can resize its storage; the first such has room for any rank
+    bool repeats;       ///< it comes from a broadcast, and is read-only
     bool nothing_valid;
     bool extends_parent;
     tv_view *parent;          ///< of a sub-tensor
@@ -36,7 +45,8 @@ struct tv_view {
 typedef struct tvi_draft {
     tvi_storage *storage;
     tvi_names *names;
-    bool repeats, nothing_valid;
+    tvi_scales *scales;
+    bool owner, repeats, nothing_valid;
     int rank;
     tvi_dim dims[TV_MAX_RANK];
     int64_t origin[TV_MAX_RANK];
@@ -85,6 +95,15 @@ void tvi_get_shape(const tv_view *view, tv_extents *shape);
 
 /// Derives the strides of a view of memory.
 void tvi_lower(const tv_view *view, tvi_layout *layout);
+
+/// The axis that has all channels of an image, in order; or -1 if the view is no image.
+int tvi_channel_axis(const tv_view *view);
+
+/// Makes a storage with the axes of `view` an image if that is one, unless its channels have
+/// changed. Its pixels share no chroma.
+void tvi_keep_format(tvi_storage *storage, const tv_view *view);
+
+void tvi_scales_release(tvi_scales *scales);
 
 const char *tvi_why_read_only(const tv_view *view);
 

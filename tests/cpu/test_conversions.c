@@ -121,7 +121,7 @@ static void check_pair(const tvi_kernels *kernels, const tvi_step *step, tv_over
     tvi_program program;
     tvi_layout_packed(&to, step->to, &shape);
     tvi_layout_packed(&from, step->from, &shape);
-    tvi_plan_init(&plan, &to, &from, &(tvi_chain){*step, NULL});
+    tvi_plan_init(&plan, &to, &from, &(tvi_chain){*step, NULL}, NULL);
     tvi_write_float_mode(mode);
     tvi_program_init(&program, &plan, &(tvi_target){kernels, random_below(2) * 1024 * TVI_MIB});
     tv_status status = tvi_program_run(&program, &plan, dst.bytes, src.bytes, &(tvi_control){0});

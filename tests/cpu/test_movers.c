@@ -97,7 +97,7 @@ static void check_one(const tvi_kernels *kernels, coverage *seen)
     tvi_plan plan;
     tvi_program program;
     OK(tvi_step_init(&chain.step, source, result, TV_ROUND_DEFAULT, TV_OVERFLOW_DEFAULT));
-    tvi_plan_init(&plan, &to, &from, &chain);
+    tvi_plan_init(&plan, &to, &from, &chain, NULL);
     tvi_program_init(&program, &plan, &(tvi_target){kernels, random_below(2) ? 0 : 1024 * TVI_MIB});
     OK(tvi_program_run(&program, &plan, dst.bytes, src.bytes, &(tvi_control){0}));
     if (memcmp(dst.bytes, expected.bytes, dst.size) != 0) {
@@ -106,7 +106,7 @@ static void check_one(const tvi_kernels *kernels, coverage *seen)
         tvi_program_describe(&program, &plan, &text);
         fail_at(__FILE__, __LINE__, "wrong bytes from: %s", chars);
     }
-    if (!program.tiny) {
+    if (program.way == TVI_TILED) {
         seen->paths[program.schedule.mover][program.schedule.stream][source != result]++;
         seen->staged += program.schedule.staged;
         seen->crowded += program.schedule.crowded;
@@ -129,7 +129,7 @@ TEST(every_mover_writes_its_elements_and_touches_nothing_else)
         for (int mover = 0; mover <= TVI_GATHER; mover++)
             for (int path = 0; path < 4; path++)
                 CHECK(seen.paths[mover][path / 2][path % 2] > 0 ||
-                      (mover == TVI_SHUFFLE && !kernels->shuffle));
+                      (mover == TVI_SHUFFLE && !kernels->has_lookup));
         CHECK(seen.staged > 0 && seen.crowded > 0);
     }
 }

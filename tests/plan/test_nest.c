@@ -5,7 +5,7 @@
 static tvi_layout bytes_at(const tv_extents *shape, const tv_extents *strides, int64_t offset)
 {
     tvi_layout layout;
-    OK(tvi_layout_strided(&layout, TV_U8, shape, strides));
+    OK(tvi_layout_strided(&layout, TV_U8, shape, strides, 8));
     layout.offset = 8 * offset;
     return layout;
 }
@@ -21,7 +21,7 @@ TEST(axes_that_move_together_become_one)
     tvi_layout dst = bytes_at(shape, NULL, 0),
                src = bytes_at(shape, TV_EXTENTS(60, 5, 99, 1, 20), 0);
     tvi_nest nest;
-    tvi_nest_init(&nest, &dst, &src);
+    tvi_nest_init(&nest, &dst, &src, NULL);
     CHECK(nest.rank == 3 && is_axis(&nest.axes[0], 3, 1, 20) && is_axis(&nest.axes[1], 20, 3, 1));
     CHECK(is_axis(&nest.axes[2], 2, 60, 60));
 }
@@ -30,7 +30,7 @@ TEST(the_same_flip_and_permutation_on_both_sides_cancel)
 {
     tvi_layout layout = bytes_at(TV_EXTENTS(3, 4), TV_EXTENTS(-1, 3), 2);
     tvi_nest nest;
-    tvi_nest_init(&nest, &layout, &layout);
+    tvi_nest_init(&nest, &layout, &layout, NULL);
     CHECK(nest.rank == 1 && is_axis(nest.axes, 12, 1, 1) && nest.dst_offset == 0 &&
           nest.src_offset == 0);
 }

@@ -10,9 +10,10 @@ import ml_dtypes
 import numpy as np
 
 EXACT = np.longdouble
-INTEGERS = [f"{sign}int{bits}" for bits in (8, 16, 32, 64) for sign in ("", "u")]
+INTEGERS = [f"{sign}int{bits}" for bits in (4, 8, 16, 32, 64) for sign in ("", "u")]
 FLOAT8S = [f"float8_{kind}" for kind in ("e4m3fn", "e4m3fnuz", "e5m2", "e5m2fnuz", "e8m0fnu")]
-FLOATS = ["float16", "bfloat16", "float32", "float64", *FLOAT8S]
+FLOATS = ["float16", "bfloat16", "float32", "float64", *FLOAT8S, "float4_e2m1fn"]
+HALVES = ["int4", "uint4", "float4_e2m1fn"]
 REALS = ["bool", *INTEGERS, *FLOATS]
 PARTS = {"complex64": "float32", "complex128": "float64"}
 TYPES = [*REALS, *PARTS]
@@ -31,14 +32,15 @@ def exact(x):
     if x.dtype == bool:
         return (x.view(np.uint8) != 0).astype(EXACT)
     with np.errstate(invalid="ignore"):
-        return (x if x.dtype.name in INTEGERS else x.astype(np.float64)).astype(EXACT)
+        return (x if x.dtype.kind in "iu" else x.astype(np.float64)).astype(EXACT)
 
 
 @functools.cache
 def ladder(name):
     """The finite values from the lowest code up, and then the value that would come next."""
     size = dtype(name).itemsize
-    codes = np.arange(256 if name == "float8_e8m0fnu" else 1 << (8 * size - 1), dtype=f"u{size}")
+    count = {"float8_e8m0fnu": 256, "float4_e2m1fn": 8}.get(name, 1 << (8 * size - 1))
+    codes = np.arange(count, dtype=f"u{size}")
     values = exact(codes.view(dtype(name)))
     values = values[np.isfinite(values)]
     following = 2 * values[-1] if name == "float8_e8m0fnu" else 2 * values[-1] - values[-2]
@@ -59,6 +61,9 @@ def _to_narrow_float(x, name, saturate):
     misfit = too_large & ~(np.isinf(x) & has_infinity)
     if powers:
         result, misfit = np.where(x <= 0, np.nan, result), misfit | (x <= 0)
+    if name == "float4_e2m1fn":
+        result, misfit = np.where(np.isnan(x), -0.0, result), misfit | np.isnan(x)
+        return result.astype(np.float32).astype(dtype(name)), misfit
     return np.where(np.isnan(x), np.nan, result).astype(np.float32).astype(dtype(name)), misfit
 
 
@@ -69,16 +74,22 @@ def _to_wide_float(x, name, saturate):
     return (np.clip(result, -largest, largest) if saturate else result), misfit
 
 
+def bounds(name):
+    limits = ml_dtypes.iinfo(dtype(name))
+    return int(limits.min), int(limits.max)
+
+
 def _to_integer(x, name, rounding, wrap):
     whole = np.rint(x) if rounding == "nearest_even" else np.trunc(x)
     if rounding == "nearest_away":
         whole += np.sign(x) * (np.abs(x - whole) >= 0.5)
-    low, high = np.array([np.iinfo(name).min, np.iinfo(name).max], name).astype(EXACT)
+    low, high = (EXACT(bound) for bound in bounds(name))
     misfit = ~((whole >= low) & (whole <= high))
+    container = name.replace("int4", "int8")
     if wrap:
         whole = np.mod(np.where(np.isfinite(whole), whole, 0), EXACT(2) ** 64)
-        return whole.astype(np.uint64).astype(name), misfit
-    return np.where(np.isnan(x), 0, np.clip(whole, low, high)).astype(name), misfit
+        return whole.astype(np.uint64).astype(container).astype(dtype(name)), misfit
+    return np.where(np.isnan(x), 0, np.clip(whole, low, high)).astype(container).astype(dtype(name)), misfit
 
 
 def convert(x, name, rounding=None, overflow=None):
@@ -100,7 +111,7 @@ def convert(x, name, rounding=None, overflow=None):
             return result, misfit
         if name in INTEGERS:
             return _to_integer(exact(x), name, rounding, overflow == "wrap")
-        saturate = overflow == "saturate" or (overflow is None and name in FLOAT8S)
+        saturate = overflow == "saturate" or (overflow is None and name in FLOAT8S) or name in HALVES
         to_float = _to_wide_float if name in PARTS.values() else _to_narrow_float
         return to_float(exact(x), name, saturate)
 
@@ -121,7 +132,8 @@ def assert_same(actual, expected, context=""):
 
 def random_bits(rng, shape, name):
     size = int(np.prod(shape)) * dtype(name).itemsize
-    return np.frombuffer(bytearray(rng.bytes(size)), dtype(name)).reshape(shape)
+    codes = np.frombuffer(rng.bytes(size), np.uint8) & (15 if name in HALVES else 255)
+    return codes.view(dtype(name)).reshape(shape)
 
 
 def counting(*shape, name="int32"):

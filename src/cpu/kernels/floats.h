@@ -29,7 +29,7 @@ SIMD_INLINE minifloat minifloat_of(const tvi_type *type)
         .sign_shift = 32 - type->bits,
         .sign = sign,
         .largest = (int32_t)type->largest_code,
-        .nan = type->specials == TVI_FNUZ ? sign : sign - 1,
+        .nan = type->specials == TVI_FNUZ || type->specials == TVI_FINITE ? sign : sign - 1,
         .rebias = (127 - type->bias) * (1 << 23),
         .smallest_normal = 1 << type->mantissa_bits,
         .fnuz = type->specials == TVI_FNUZ ? -1 : 0,

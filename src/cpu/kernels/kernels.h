@@ -4,9 +4,9 @@
 #pragma once
 
 #include "base/alloc.h"
+#include "cpu/kernels/picture.h"
 #include "layout/dtype.h"
-
-#include <tenview/copy.h>
+#include "plan/step.h"
 
 /// A converting kernel takes at least this many numbers, on any tier.
 enum {
@@ -17,6 +17,8 @@ enum {
 /// TVI_LOAD_F64_AS_INT, and as a float32 from there on.
 typedef enum tvi_load {
     TVI_LOAD_BOOL,
+    TVI_LOAD_I4,
+    TVI_LOAD_U4,
     TVI_LOAD_I8,
     TVI_LOAD_U8,
     TVI_LOAD_I16,
@@ -25,7 +27,7 @@ typedef enum tvi_load {
     TVI_LOAD_I64_SATURATE,
     TVI_LOAD_I64_WRAP,
     TVI_LOAD_F64_AS_INT, ///< rounded and saturated
-    TVI_LOAD_F8,
+    TVI_LOAD_F8,         ///< float4 too
     TVI_LOAD_E8M0,
     TVI_LOAD_F16,
     TVI_LOAD_BF16,
@@ -43,7 +45,7 @@ typedef enum tvi_load {
 typedef enum tvi_store {
     TVI_STORE_CHECK, ///< nothing; the kernel returns whether all values are within the bounds
     TVI_STORE_BOOL,
-    TVI_STORE_INT8,
+    TVI_STORE_INT8, ///< and 4-bit integers
     TVI_STORE_INT16,
     TVI_STORE_INT32,
     TVI_STORE_INT64,
@@ -80,6 +82,7 @@ typedef struct tvi_convert_args {
     bool saturate;
     bool to_odd; ///< for integers to float64
     bool nan_fits, infinity_fits;
+    bool keep_nan; ///< when quantizing, for a check to find
     // Inclusive bounds, to clamp to or to check against; a kernel uses the pair of its own type.
     int32_t low_i32, high_i32;
     float low_f32, high_f32;
@@ -92,6 +95,18 @@ typedef struct tvi_convert_args {
 typedef bool tvi_convert_kernel(uint8_t *dst, const uint8_t *src, int64_t count,
                                 const tvi_convert_args *args, bool stream);
 
+/// The scales and offsets of a run of numbers: one for each, or the first for all.
+typedef struct tvi_factors {
+    const void *scales, *offsets;
+    bool vary;
+    int64_t offset_mask; ///< for an index into varying offsets; 0 if those are a block of zeros
+} tvi_factors;
+
+/// A converting kernel with the arithmetic of a tvi_op between its load and its store.
+typedef void tvi_scale_kernel(uint8_t *dst, const uint8_t *src, int64_t count,
+                              const tvi_convert_args *args, const tvi_factors *factors,
+                              bool stream);
+
 /// A rearrangement of bytes that repeats for each of a row of pixels. A step loads 16 bytes from
 /// each of `inputs` places, and builds `outputs` vectors that hold `pixels` pixels.
 typedef struct tvi_pattern {
@@ -103,6 +118,7 @@ typedef struct tvi_pattern {
     int64_t input_at[4];
     int64_t source_of[32];     ///< for each byte of a pixel, row after row
     uint8_t indices[4][4][16]; ///< by output and input
+    uint32_t set_bits;         ///< are set in each pixel, if it has 4 bytes and there is one row
 } tvi_pattern;
 
 /// The cache lines of the next tile's source, to be fetched bit by bit while this one is written.
@@ -122,6 +138,7 @@ static inline void tvi_look_ahead(tvi_lookahead *ahead, int64_t lines)
 typedef struct tvi_kernels {
     const char *name;
     int lanes; ///< of 16 bytes, in a vector
+    bool has_lookup;
 
     /// Copies `count` cells of `width` bytes. Each side has a table of offsets, or NULL if packed.
     void (*move)(uint8_t *dst, const int64_t *dst_at, const uint8_t *src, const int64_t *src_at,
@@ -135,7 +152,7 @@ typedef struct tvi_kernels {
                       const int64_t *src_at, int64_t rows, int64_t columns, int64_t width,
                       bool crowded);
 
-    /// NULL on a tier with no byte lookup, where the other kernels are faster.
+    /// Without `has_lookup`, this goes byte by byte.
     void (*shuffle)(uint8_t *dst, int64_t row_pitch, const uint8_t *src, int64_t pixels,
                     const tvi_pattern *pattern);
 
@@ -155,6 +172,26 @@ typedef struct tvi_kernels {
     tvi_convert_kernel *const (*convert)[TVI_STORES]; ///< by load and store; NULL if never needed
     tvi_convert_kernel *const *map;
     tvi_convert_kernel *zero_extend_64; ///< each 8 bytes, then 8 zeros
+
+    /// By operation, load and store. Each operation has a kernel from float32 to float32; other
+    /// pairs may be NULL.
+    tvi_scale_kernel *const (*scale)[TVI_LOADS][TVI_STORES];
+    tvi_scale_kernel *affine_f64;
+
+    /// Gathers `runs` runs of `count` numbers of `width` bytes into one packed run. Strides count
+    /// numbers. Up to a cache line more may be written.
+    void (*spread)(uint8_t *dst, const uint8_t *src, int64_t count, int64_t stride, int64_t runs,
+                   int64_t run_stride, int64_t width);
+
+    /// Widens a range, `low` then `high`, to hold `count` floats. With `each`, every float has a
+    /// range of its own, in arrays. NaN makes the top of its range infinite.
+    void (*widen_range)(float *low, float *high, const float *values, int64_t count, bool each);
+
+    /// Between `count` bytes of 4-bit pairs, and twice as many bytes with one element each.
+    void (*unpack)(uint8_t *dst, const uint8_t *src, int64_t count);
+    void (*pack)(uint8_t *dst, const uint8_t *src, int64_t count);
+
+    const tvi_picture_kernels *picture;
 } tvi_kernels;
 
 extern const tvi_kernels tvi_kernels_portable, tvi_kernels_avx2;

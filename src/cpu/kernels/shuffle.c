@@ -11,15 +11,6 @@ typedef enum form {
     NEITHER_DENSE
 } form;
 
-SIMD_INLINE vu8 load_apart(const uint8_t *from, int64_t distance)
-{
-    const uint8_t *lanes[SIMD_LANES];
-    TVI_UNROLL
-    for (int lane = 0; lane < SIMD_LANES; lane++)
-        lanes[lane] = from + lane * distance;
-    return simd_load_lanes(lanes);
-}
-
 SIMD_INLINE void store_apart(uint8_t *to, int64_t distance, vu8 v)
 {
     uint8_t *lanes[SIMD_LANES];
@@ -35,6 +26,8 @@ SIMD_INLINE void shuffle(uint8_t *dst, int64_t row_pitch, const uint8_t *src, in
 {
     const int64_t pixels = pattern->pixels;
     const int64_t dst_pitch = pattern->dst_pitch, src_pitch = pattern->src_pitch;
+    const vu8 set_bits =
+        inputs == 1 && outputs == 1 ? (vu8)SIMD_SPLAT(vu32, pattern->set_bits) : (vu8){0};
     int64_t input_at[4];
     vu8 indices[4][4];
     TVI_UNROLL
@@ -56,7 +49,7 @@ SIMD_INLINE void shuffle(uint8_t *dst, int64_t row_pitch, const uint8_t *src, in
                                               : load_apart(from + input_at[in], pixels * src_pitch);
         TVI_UNROLL
         for (int out = 0; out < outputs; out++) {
-            vu8 v = {0};
+            vu8 v = set_bits;
             TVI_UNROLL
             for (int in = 0; in < inputs; in++)
                 v |= simd_lookup(loaded[in], indices[out][in]);
@@ -91,14 +84,18 @@ static void shuffle_vectors(uint8_t *dst, int64_t row_pitch, const uint8_t *src,
     // clang-format on
 }
 
+#endif
+
 void TIER(shuffle)(uint8_t *dst, int64_t row_pitch, const uint8_t *src, int64_t pixels,
                    const tvi_pattern *pattern)
 {
-    int64_t done = pixels - (pattern->margin - pattern->pixels);
-    if (done >= (int64_t)SIMD_LANES * pattern->pixels)
+    int64_t done = 0;
+#if SIMD_HAS_LOOKUP
+    if (pixels - pattern->margin >= (int64_t)(SIMD_LANES - 1) * pattern->pixels) {
+        done = pixels - (pattern->margin - pattern->pixels);
         shuffle_vectors(dst, row_pitch, src, done, pattern);
-    else
-        done = 0;
+    }
+#endif
 
     const int64_t dst_pitch = pattern->dst_pitch, src_pitch = pattern->src_pitch;
     for (int64_t row = 0; done < pixels && row < pattern->rows; row++) {
@@ -106,8 +103,7 @@ void TIER(shuffle)(uint8_t *dst, int64_t row_pitch, const uint8_t *src, int64_t 
         for (int64_t pixel = done; pixel < pixels; pixel++)
             for (int64_t byte = 0; byte < dst_pitch; byte++)
                 dst[row * row_pitch + pixel * dst_pitch + byte] =
-                    src[pixel * src_pitch + source_of[byte]];
+                    src[pixel * src_pitch + source_of[byte]] |
+                    (uint8_t)(pattern->set_bits >> byte % 4 * 8);
     }
 }
-
-#endif

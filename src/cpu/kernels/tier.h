@@ -17,6 +17,17 @@ DECLARE_KERNEL(stream_runs);
 DECLARE_KERNEL(fence);
 DECLARE_KERNEL(stream);
 DECLARE_KERNEL(zero_extend_64);
+DECLARE_KERNEL(affine_f64);
+DECLARE_KERNEL(spread);
+DECLARE_KERNEL(widen_range);
+DECLARE_KERNEL(unpack);
+DECLARE_KERNEL(pack);
+#define DECLARE_PICTURE_KERNEL(name) __typeof__(*(tvi_picture_kernels){0}.name) TIER(name)
+DECLARE_PICTURE_KERNEL(mix);
+DECLARE_PICTURE_KERNEL(blend);
+DECLARE_PICTURE_KERNEL(stretch);
+DECLARE_PICTURE_KERNEL(look_up);
+extern tvi_scale_kernel *const TIER(scale)[TVI_OPS][TVI_LOADS][TVI_STORES];
 extern tvi_convert_kernel *const TIER(convert)[TVI_LOADS][TVI_STORES];
 extern tvi_convert_kernel *const TIER(map)[TVI_MAPS];
 
@@ -27,6 +38,16 @@ extern tvi_convert_kernel *const TIER(map)[TVI_MAPS];
     for (int64_t at = 0, at##_last = (count) - (block); at <= at##_last;                           \
          at = at == at##_last ? at + 1 : tvi_min(at + (block), at##_last))
 // NOLINTEND(bugprone-macro-parentheses)
+
+/// Loads the lanes of a vector from places that lie `distance` apart.
+SIMD_INLINE vu8 load_apart(const uint8_t *from, int64_t distance)
+{
+    const uint8_t *lanes[SIMD_LANES];
+    TVI_UNROLL
+    for (int lane = 0; lane < SIMD_LANES; lane++)
+        lanes[lane] = from + lane * distance;
+    return simd_load_lanes(lanes);
+}
 
 /// Copies from `part` to twice as many bytes, as two moves that may overlap.
 SIMD_INLINE void copy_ends(uint8_t *dst, const uint8_t *src, int64_t bytes, int64_t part)

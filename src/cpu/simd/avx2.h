@@ -72,6 +72,28 @@ SIMD_INLINE vi32 simd_load_widened(const void *from, int width, bool is_signed)
     return (vi32)(is_signed ? _mm256_cvtepi16_epi32(pairs) : _mm256_cvtepu16_epi32(pairs));
 }
 
+SIMD_INLINE vu16 simd_load_bytes_widened(const void *from)
+{
+    return (vu16)_mm256_cvtepu8_epi16(load_16_bytes(from));
+}
+
+SIMD_INLINE vi16 simd_multiply_high(vi16 a, vi16 b)
+{
+    return (vi16)_mm256_mulhi_epi16((__m256i)a, (__m256i)b);
+}
+
+SIMD_INLINE vi32 simd_multiply_pairs(vi16 a, vi16 b)
+{
+    return (vi32)_mm256_madd_epi16((__m256i)a, (__m256i)b);
+}
+
+SIMD_INLINE vu8 simd_saturate_and_zip(vi16 even, vi16 odd)
+{
+    __m128i zip = _mm_setr_epi8(0, 8, 1, 9, 2, 10, 3, 11, 4, 12, 5, 13, 6, 14, 7, 15);
+    return (vu8)_mm256_shuffle_epi8(_mm256_packus_epi16((__m256i)even, (__m256i)odd),
+                                    _mm256_set_m128i(zip, zip));
+}
+
 SIMD_INLINE vf32 simd_load_f16(const void *from)
 {
     return (vf32)_mm256_cvtph_ps(load_16_bytes(from));
@@ -112,6 +134,11 @@ SIMD_INLINE vu8 simd_narrow_to_16(vi32 a, vi32 b)
     return (vu8)_mm256_permute4x64_epi64(_mm256_packus_epi32((__m256i)a, (__m256i)b), 0xd8);
 }
 
+SIMD_INLINE vu8 simd_narrow_16_to_8(vu16 a, vu16 b)
+{
+    return (vu8)_mm256_permute4x64_epi64(_mm256_packus_epi16((__m256i)a, (__m256i)b), 0xd8);
+}
+
 SIMD_INLINE vu8 simd_narrow_to_8(vi32 a, vi32 b, vi32 c, vi32 d)
 {
     __m256i bytes = _mm256_packus_epi16(_mm256_packus_epi32((__m256i)a, (__m256i)b),
@@ -146,6 +173,11 @@ SIMD_MIN_MAX(f64, vf64, __m256d, pd)
 SIMD_INLINE vf32 simd_round_f32(vf32 x)
 {
     return (vf32)_mm256_round_ps((__m256)x, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC);
+}
+
+SIMD_INLINE vf32 simd_truncate_f32(vf32 x)
+{
+    return (vf32)_mm256_round_ps((__m256)x, _MM_FROUND_TO_ZERO | _MM_FROUND_NO_EXC);
 }
 
 SIMD_INLINE vf64 simd_round_f64(vf64 x)

@@ -1,8 +1,10 @@
 // Primitives for any target of gcc or clang: one lane, in the compiler's own vector operations.
 #pragma once
 
-#define SIMD_HAS_LOOKUP 0 ///< simd_lookup(): bytes of each lane by index; 0x80 gives zero
-#define SIMD_HAS_F16 0    ///< simd_load_f16() and simd_to_f16()
+/// simd_lookup(): bytes of each lane by index, where 0x80 gives zero. And simd_multiply_pairs():
+/// the sum of each two neighbouring products of 16 bits.
+#define SIMD_HAS_LOOKUP 0
+#define SIMD_HAS_F16 0 ///< simd_load_f16() and simd_to_f16()
 
 #ifdef __clang__
 #define SHUFFLE(type, a, b, ...) ((vu8)__builtin_shufflevector((type)(a), (type)(b), __VA_ARGS__))
@@ -75,6 +77,34 @@ SIMD_INLINE vi32 simd_load_widened(const void *from, int width, bool is_signed)
     return is_signed ? (vi32)v >> (32 - 8 * width) : (vi32)((vu32)v >> (32 - 8 * width));
 }
 
+/// Loads half a vector of bytes.
+SIMD_INLINE vu16 simd_load_bytes_widened(const void *from)
+{
+    uint64_t bytes;
+    memcpy(&bytes, from, sizeof bytes);
+    return (vu16)simd_zip_low((vu8)(vu64){bytes, 0}, (vu8){0}, 1);
+}
+
+/// The high half of each product.
+SIMD_INLINE vi16 simd_multiply_high(vi16 a, vi16 b)
+{
+#ifdef __SSE2__
+    return (vi16)_mm_mulhi_epi16((__m128i)a, (__m128i)b);
+#else
+    vi32 even = ((vi32)((vu32)a << 16) >> 16) * ((vi32)((vu32)b << 16) >> 16);
+    vi32 odd = ((vi32)a >> 16) * ((vi32)b >> 16);
+    return (vi16)((vu32)even >> 16 | ((vu32)odd & 0xffff0000));
+#endif
+}
+
+/// Clamps to 0..255, and alternates the bytes.
+SIMD_INLINE vu8 simd_saturate_and_zip(vi16 even, vi16 odd)
+{
+    vu16 low = (vu16)((even & (even > 0)) | (even > 255)),
+         high = (vu16)((odd & (odd > 0)) | (odd > 255));
+    return (vu8)((low & 0xff) | high << 8);
+}
+
 /// Widen the first (0) or second (1) half of a vector.
 SIMD_INLINE vi64 simd_widen_to_64(vi32 v, int half, bool is_signed)
 {
@@ -92,7 +122,8 @@ SIMD_INLINE vf64 simd_f32_to_f64(vf32 v, int half)
     return (vf64){v[2 * half], v[2 * half + 1]};
 }
 
-/// Narrow several vectors into one, in order. Those of 32 bits hold values that fit, unsigned.
+/// Narrow several vectors into one, in order. Those of 16 and 32 bits hold values that fit,
+/// unsigned.
 SIMD_INLINE vi32 simd_narrow_to_32(vi64 a, vi64 b)
 {
     return (vi32)SHUFFLE(vu32, a, b, 0, 2, 4, 6);
@@ -103,10 +134,14 @@ SIMD_INLINE vu8 simd_narrow_to_16(vi32 a, vi32 b)
     return SHUFFLE(vu16, a, b, 0, 2, 4, 6, 8, 10, 12, 14);
 }
 
+SIMD_INLINE vu8 simd_narrow_16_to_8(vu16 a, vu16 b)
+{
+    return SHUFFLE(vu8, a, b, 0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30);
+}
+
 SIMD_INLINE vu8 simd_narrow_to_8(vi32 a, vi32 b, vi32 c, vi32 d)
 {
-    return SHUFFLE(vu8, simd_narrow_to_16(a, b), simd_narrow_to_16(c, d), 0, 2, 4, 6, 8, 10, 12, 14,
-                   16, 18, 20, 22, 24, 26, 28, 30);
+    return simd_narrow_16_to_8((vu16)simd_narrow_to_16(a, b), (vu16)simd_narrow_to_16(c, d));
 }
 
 SIMD_INLINE vf32 simd_f64_to_f32(vf64 a, vf64 b)
@@ -141,6 +176,13 @@ SIMD_INLINE vf32 simd_round_f32(vf32 x)
     vf32 size = (vf32)((vi32)x & INT32_MAX);
     vi32 rounded = (vi32)((size + 0x1p23f) - 0x1p23f) | ((vi32)x & INT32_MIN);
     return SIMD_SELECT(size < 0x1p23f, rounded, x);
+}
+
+SIMD_INLINE vf32 simd_truncate_f32(vf32 x)
+{
+    vf32 size = (vf32)((vi32)x & INT32_MAX), nearest = simd_round_f32(size);
+    vf32 whole = nearest - (vf32)((nearest > size) & (vi32)SIMD_SPLAT(vf32, 1.0f));
+    return (vf32)((vi32)whole | ((vi32)x & INT32_MIN));
 }
 
 SIMD_INLINE vf64 simd_round_f64(vf64 x)

@@ -1,0 +1,168 @@
+// Where a long run of elements has one scale, or scales that lie side by side, a kernel reads the
+// tables themselves. Otherwise the scales are spread into a buffer: once if they repeat, as an
+// image's channels do, and else for each chunk.
+#include "cpu/feed.h"
+
+#include "base/arith.h"
+#include "cpu/tuning.h"
+
+#include <string.h>
+
+static const double ZEROS[TVI_CONVERT_BLOCK];
+
+void tvi_repeat(uint8_t *buffer, int64_t period, int64_t size)
+{
+    for (; period < size; period *= 2)
+        memcpy(buffer + period, buffer, (size_t)tvi_min(period, size - period));
+}
+
+static int64_t width_of(const tvi_step *step)
+{
+    return step->to == TV_F64 ? 8 : 4;
+}
+
+void tvi_factors_at(const tvi_step *step, int64_t place, tvi_factors *factors)
+{
+    factors->scales = (const uint8_t *)step->scales + place * width_of(step);
+    factors->offsets = step->offsets ? (const uint8_t *)step->offsets + place * width_of(step)
+                                     : (const void *)ZEROS;
+    factors->offset_mask = step->offsets ? -1 : 0;
+    factors->vary = false;
+}
+
+void tvi_feed_init(tvi_feed *feed, const tvi_step *step, const tvi_kernels *kernels)
+{
+    feed->step = step;
+    feed->kernels = kernels;
+    feed->width = width_of(step);
+    feed->kept = false;
+}
+
+static void chart(tvi_course *course, const tvi_step *step, int64_t index, const tvi_axis *axes,
+                  int rank)
+{
+    int64_t count = 0;
+    course->first = tvi_step_place(step, index);
+    course->rank = 0;
+    for (const tvi_axis *axis = axes; axis < axes + rank; axis++) {
+        if (axis->size == 1)
+            continue;
+        int64_t stride = tvi_step_place(step, index + axis->index) - course->first;
+        if (count > 0 && stride == course->axes[count - 1].stride * course->axes[count - 1].size) {
+            course->axes[count - 1].size *= axis->size;
+        } else {
+            course->axes[count].size = axis->size;
+            course->axes[count++].stride = stride;
+        }
+        if (stride != 0)
+            course->rank = count;
+    }
+}
+
+void tvi_feed_start(tvi_feed *feed, int64_t index, const tvi_axis *axes, int rank)
+{
+    tvi_course course;
+    chart(&course, feed->step, index, axes, rank);
+    size_t size = offsetof(tvi_course, axes) + (size_t)course.rank * sizeof course.axes[0];
+    if (feed->kept && memcmp(&course, &feed->course, size) == 0)
+        return;
+    feed->kept = false;
+    feed->course.first = course.first;
+    feed->course.rank = course.rank;
+    feed->period = 1;
+    for (int i = 0; i < course.rank; i++) {
+        feed->course.axes[i] = course.axes[i];
+        feed->period *= course.axes[i].size;
+    }
+}
+
+static void locate(tvi_feed *feed, int64_t at)
+{
+    const tvi_course *course = &feed->course;
+    feed->place = course->first;
+    feed->runs = 1;
+    for (int i = 0; i < course->rank; i++) {
+        int64_t size = course->axes[i].size, index = at;
+        if (at < size) {
+            at = 0;
+        } else {
+            index %= size;
+            at /= size;
+        }
+        feed->place += index * course->axes[i].stride;
+        if (i == 0)
+            feed->left = size - index;
+        else if (i == 1 && feed->left == course->axes[0].size)
+            feed->runs = size - index;
+    }
+}
+
+static bool is_long_run(const tvi_feed *feed)
+{
+    const tvi_course *course = &feed->course;
+    return (course->axes[0].stride == 0 || course->axes[0].stride == 1) &&
+           course->axes[0].size >= TVI_LONG_SCALED_RUN;
+}
+
+int64_t tvi_feed_seek(tvi_feed *feed, int64_t at)
+{
+    if (feed->course.rank == 0)
+        return INT64_MAX;
+    feed->at = at;
+    if (!is_long_run(feed))
+        return TVI_CHUNK;
+    locate(feed, at);
+    return feed->left >= TVI_CACHE_LINE ? feed->left : TVI_CACHE_LINE;
+}
+
+/// Fills the buffers with the factors of `count` elements from `at` on, and repeats those up to
+/// `repeated`.
+static void spread(tvi_feed *feed, int64_t at, int64_t count, int64_t repeated)
+{
+    const tvi_course *course = &feed->course;
+    const uint8_t *tables[] = {feed->step->scales, feed->step->offsets};
+    const int64_t width = feed->width;
+    for (int64_t done = 0; done < count;) {
+        locate(feed, at + done);
+        int64_t length = tvi_min(feed->left, count - done);
+        int64_t runs = feed->runs > 1 ? tvi_min(feed->runs, (count - done) / length) : 1;
+        for (int i = 0; i < 2 && tables[i]; i++)
+            feed->kernels->spread(feed->buffers[i] + done * width, tables[i] + feed->place * width,
+                                  length, course->axes[0].stride, runs,
+                                  runs > 1 ? course->axes[1].stride : 0, width);
+        done += runs * length;
+    }
+    for (int i = 0; i < 2 && tables[i]; i++)
+        tvi_repeat(feed->buffers[i], count * width, repeated * width);
+}
+
+void tvi_feed_take(tvi_feed *feed, int64_t count, tvi_factors *factors)
+{
+    const tvi_course *course = &feed->course;
+    bool is_short = count < TVI_CONVERT_BLOCK;
+    if (course->rank == 0) {
+        tvi_factors_at(feed->step, course->first, factors);
+        return;
+    }
+    if (is_long_run(feed) && count <= feed->left && !(is_short && course->axes[0].stride != 0)) {
+        tvi_factors_at(feed->step, feed->place, factors);
+        factors->vary = course->axes[0].stride != 0;
+        return;
+    }
+
+    int64_t skipped = 0;
+    if (feed->period <= TVI_CHUNK && !is_short) {
+        if (!feed->kept)
+            spread(feed, 0, feed->period, feed->period + TVI_CHUNK);
+        feed->kept = true;
+        skipped = feed->at % feed->period * feed->width;
+    } else {
+        feed->kept = false;
+        spread(feed, feed->at, count, TVI_CONVERT_BLOCK);
+    }
+    tvi_factors_at(feed->step, 0, factors);
+    factors->vary = true;
+    factors->scales = feed->buffers[0] + skipped;
+    if (feed->step->offsets)
+        factors->offsets = feed->buffers[1] + skipped;
+}

@@ -1,0 +1,257 @@
+// Chooses the way from one pixel format to another.
+#include "view/colour.h"
+
+#include "base/error.h"
+#include "cpu/float_mode.h"
+#include "view/axes.h"
+#include "view/mixers.h"
+#include "view/planes.h"
+#include "view/reshape.h"
+
+#include <string.h>
+#include <tenview/compose.h>
+#include <tenview/geometry.h>
+
+tv_view *tvi_label_image(tv_view *view, const tvi_pixels *pixels)
+{
+    tv_extents shape = tv_shape(view);
+    tv_view *image = tvi_reshape_anyhow(view, &shape);
+    if (image)
+        image->storage->pixels = *pixels;
+    return image;
+}
+
+static tv_status find_mix(tvi_mix *mix, const tvi_pixels *from, const tvi_pixels *to, int first,
+                          int count)
+{
+    uint32_t host_mode = tvi_enter_float_mode();
+    tv_status status = tvi_mix_init(mix, from, to, first, count);
+    tvi_leave_float_mode(host_mode);
+    return status;
+}
+
+/// Looks at a new storage as `image` looks at its own, but for the number of channels; or, without
+/// `same_map`, at all of it under the image's labels. Takes over `root`.
+static tv_view *look_like(tv_view *root, const tv_view *image, bool same_map)
+{
+    TV_AUTO tv_view *owned = root;
+    if (!root)
+        return NULL;
+    tvi_draft draft;
+    int axis = tvi_channel_axis(image);
+    if (same_map) {
+        tvi_draft_copy(&draft, image);
+        draft.storage = root->storage;
+        draft.dims[axis].size = root->dims[2].size;
+    } else {
+        tvi_draft_copy(&draft, root);
+        tvi_draft_label_like(&draft, image);
+    }
+    draft.dims[axis].valid_begin = 0;
+    draft.dims[axis].valid_end = INT64_MAX;
+    return tvi_draft_finish(&draft);
+}
+
+/// The first `count` components of `to`, for each pixel.
+static tv_view *mix(tv_view *image, const tvi_pixels *from, const tvi_pixels *to, int axis,
+                    int count)
+{
+    tvi_mix rule;
+    TVI_TRY_NULL(find_mix(&rule, from, to, 0, count));
+    if (!tvi_shares_chroma(from->format))
+        return look_like(tvi_mix_pixels(image, axis, &rule), image, false);
+    // Converting the whole image, and cutting the result as the view is cut, keeps pixels and
+    // chroma in step under any geometry.
+    const tvi_planar *planar = (const tvi_planar *)image->storage;
+    return look_like(
+        tvi_mix_up(planar->stored.luma, planar->pairs, tvi_formats[from->format].shift_y, &rule),
+        image, true);
+}
+
+/// Between formats of R, G and B, or from grey to those: by geometry where that will do.
+static tv_view *reorder(tv_view *image, tv_format from, tv_format to, int axis)
+{
+    const char *own = tvi_formats[from].components, *wanted = tvi_formats[to].components;
+    int sources[4] = {0};
+    for (int i = 0; wanted[i]; i++) {
+        const char *found = strchr(own, from == TV_GREY && i < 3 ? 'y' : wanted[i]);
+        sources[i] = found ? (int)(found - own) : -1;
+    }
+    if (tvi_channels(to) == 4)
+        return look_like(tvi_swizzle(image, axis, sources), image, false);
+    tv_extents shape = tv_shape(image);
+    shape.v[axis] = 3;
+    if (from == TV_GREY)
+        return tv_broadcast(image, &shape);
+    return sources[0] == 0 ? tv_slice(image, axis, 0, 3, 1) : tv_slice(image, axis, 2, TV_END, -1);
+}
+
+/// To a format whose pixels share no chroma.
+static tv_view *convert_pixels(tv_view *image, const tvi_pixels *to)
+{
+    const tvi_pixels *from = &image->storage->pixels;
+    bool yuv = tvi_is_yuv(from->format) || tvi_is_yuv(to->format);
+    if (yuv ? tvi_is_yuv(from->format) && tvi_is_yuv(to->format) && tvi_same_colour(from, to)
+            : from->format == to->format)
+        return tv_retain(image);
+    if (yuv || to->format == TV_GREY)
+        return mix(image, from, to, to->axis, tvi_channels(to->format));
+    return reorder(image, from->format, to->format, to->axis);
+}
+
+/// The samples for an image (h, w, c) whose first pixel is at `corner` of the result.
+static tv_status subsample(tv_view *image, const tvi_pixels *to, const int64_t corner[2],
+                           tvi_components *out)
+{
+    const tvi_pixels *from = &image->storage->pixels;
+    const int shift_y = tvi_formats[to->format].shift_y;
+    const int64_t top = corner[0] & shift_y, left = corner[1] & 1;
+    tv_region crop;
+    if (tvi_shares_chroma(from->format) && tvi_formats[from->format].shift_y == shift_y &&
+        tvi_same_colour(from, to) && tvi_crop_of(image, &crop) &&
+        (crop.origin.v[0] & shift_y) == top && (crop.origin.v[1] & 1) == left)
+        return tvi_crop_components(image, &crop, false, out);
+
+    tvi_mix rule;
+    TV_TRY(find_mix(&rule, from, to, 1, 2));
+    TV_AUTO tv_view *luma = mix(image, from, to, 2, 1);
+    TV_AUTO tv_view *unnamed = tv_with_axes(luma, NULL);
+    out->luma = tv_drop_axis(unnamed, 2);
+    // Repeating the edge makes the mean of a block that of the pixels in it.
+    const int64_t height = image->dims[0].size, width = image->dims[1].size;
+    const int64_t bottom = (top + height) & shift_y, right = (left + width) & 1;
+    TV_AUTO tv_view *blocks = top + left + bottom + right == 0
+                                  ? tv_retain(image)
+                                  : tv_pad(image, TV_PADDING((top, left, 0), (bottom, right, 0)),
+                                           &(tv_border_options){.mode = TV_BORDER_REPLICATE});
+    out->chroma = out->luma ? tvi_mix_down(blocks, shift_y, &rule) : NULL;
+    return out->chroma ? TV_OK : tvi_failed();
+}
+
+static tv_view *convert_to_planes(tv_view *image, const tvi_pixels *to)
+{
+    if (image->rank != 3 || to->axis != 2)
+        return TVI_FAIL_NULL(
+            TV_ERR_SHAPE, "%s needs an image of shape (h, w, c), not %s with channels on axis %d",
+            tv_format_name(to->format), tvi_quote_shape(image).chars, to->axis);
+    TVI_AUTO_COMPONENTS components = {0};
+    tv_view *planes[3] = {NULL}, *result = NULL;
+    if (subsample(image, to, (const int64_t[]){0, 0}, &components) == TV_OK &&
+        tvi_planes_for(to->format, &components, planes) == TV_OK)
+        result = tvi_planar_image(to, planes, &components);
+    for (int i = 0; i < 3; i++)
+        tv_release(planes[i]);
+    return look_like(result, image, false);
+}
+
+static tv_status find_target(const tv_view *image, tv_format format, const tv_colour *colour,
+                             tvi_pixels *to)
+{
+    TV_TRY(tvi_require(image, TV_CAN_READ, "the image"));
+    if (tvi_channel_axis(image) < 0)
+        return TVI_FAIL(TV_ERR_TYPE, "the view has no pixel format: make an image of it first, and "
+                                     "keep its channels whole");
+    *to = image->storage->pixels;
+    to->axis = tvi_channel_axis(image);
+    TV_TRY(tvi_set_pixels(to, format, colour));
+    if ((format == TV_UV88) != (image->storage->pixels.format == TV_UV88))
+        return TVI_FAIL(TV_ERR_TYPE,
+                        "cannot convert %s to %s: uv88 has no luma, and is no colour format",
+                        tv_format_name(image->storage->pixels.format), tv_format_name(format));
+    return TV_OK;
+}
+
+tv_view *tv_to_format(tv_view *image, tv_format format, const tv_colour *colour)
+{
+    tvi_pixels to;
+    TVI_TRY_NULL(find_target(image, format, colour, &to));
+    tv_view *result;
+    if (tvi_shares_chroma(format)) {
+        result = convert_to_planes(image, &to);
+    } else {
+        TV_AUTO tv_view *converted = convert_pixels(image, &to);
+        // A computed storage that is new can take the label itself.
+        bool is_new = converted && converted->storage != image->storage;
+        result = is_new ? tv_retain(converted) : converted ? tvi_label_image(converted, &to) : NULL;
+        to.axis = is_new ? converted->dims[to.axis].axis : to.axis;
+        if (result)
+            result->storage->pixels = to;
+    }
+    if (result) {
+        result->storage->capabilities &= ~(unsigned)TV_CAN_WRITE;
+        result->storage->why_read_only = "it is the lazy result of to_format";
+    }
+    return result;
+}
+
+tv_view *tvi_match_format(const tv_view *dst, tv_view *src)
+{
+    tvi_pixels to;
+    const tvi_pixels *wanted = &dst->storage->pixels;
+    TVI_TRY_NULL(find_target(src, wanted->format, &wanted->colour, &to));
+    return convert_pixels(src, &to);
+}
+
+/// Returns `src`, which has been fitted to `dst`, as an image along the axes of the storage of
+/// that.
+static tv_view *as_stored(const tv_view *dst, tv_view *src)
+{
+    tvi_draft draft;
+    tvi_draft_start(&draft, src);
+    draft.names = NULL;
+    for (; draft.rank < 3; draft.rank++)
+        tvi_dim_init(&draft.dims[draft.rank], -1, 1);
+    for (int i = 0; i < dst->rank; i++) {
+        if (dst->dims[i].axis < 0)
+            continue;
+        tvi_dim *dim = &draft.dims[dst->dims[i].axis];
+        *dim = src->dims[i];
+        dim->name = NULL;
+        if (dst->dims[i].step < 0)
+            tvi_draft_narrow(&draft, dim, dim->size - 1, dim->size, -1);
+    }
+    return tvi_draft_finish(&draft);
+}
+
+static tv_view *as_one_run(tv_view *first, tv_view *second)
+{
+    TV_AUTO tv_view *a = tvi_reshape_anyhow(first, TV_EXTENTS(-1));
+    TV_AUTO tv_view *b = tvi_reshape_anyhow(second, TV_EXTENTS(-1));
+    return tv_concat((tv_view *[]){a, b}, 2, 0);
+}
+
+// One copy of both planes sees to overlap, and can be planned, like any other.
+tv_status tvi_match_samples(const tv_view *dst, tv_view *src, tv_view **samples, tv_view **values)
+{
+    *samples = *values = NULL;
+    tvi_pixels to = dst->storage->pixels, plain = {TV_YUV444, to.colour, 2};
+    bool is_image = tvi_channel_axis(src) >= 0;
+    if (is_image)
+        TV_TRY(find_target(src, to.format, &dst->storage->pixels.colour, &to));
+    TV_AUTO tv_view *fitted = tvi_fit_axes(dst, src, is_image ? tvi_channel_axis(dst) : -1);
+    TV_AUTO tv_view *upright = fitted ? as_stored(dst, fitted) : NULL;
+    TV_AUTO tv_view *image =
+        !upright || is_image ? tv_retain(upright) : tvi_label_image(upright, &plain);
+    TV_TRY(tvi_require(image, 0, "the source"));
+    if (tvi_channel_axis(image) != 2)
+        return TVI_FAIL(TV_ERR_SHAPE,
+                        "the channels of the source %s do not meet those of the destination %s",
+                        tvi_quote_shape(src).chars, tvi_quote_shape(dst).chars);
+
+    tv_region crop;
+    TVI_AUTO_COMPONENTS in = {0};
+    TVI_AUTO_COMPONENTS out = {0};
+    tvi_crop_of(dst, &crop);
+    TV_TRY(subsample(image, &to, crop.origin.v, &in));
+    if (tvi_formats[to.format].planes == 1 && (crop.origin.v[1] | crop.size.v[1]) % 2 == 0) {
+        tv_view *planes[3];
+        TV_TRY(tvi_planes_for(to.format, &in, planes));
+        *values = planes[0];
+        *samples = tvi_crop_plane(dst, &crop, 0);
+    } else {
+        TV_TRY(tvi_crop_components(dst, &crop, true, &out));
+        *values = as_one_run(in.luma, in.chroma);
+        *samples = as_one_run(out.luma, out.chroma);
+    }
+    return *samples && *values ? TV_OK : tvi_failed();
+}
