@@ -63,6 +63,14 @@ enum {
 };
 tv_status parse_subscript(const char *text, tv_selector selectors[MAX_SELECTORS], size_t *count);
 
+/// Pairs of widths as np.pad takes them, with or without its brackets: one width, one pair, or a
+/// pair for each axis.
+tv_status parse_widths(const char *text, int rank, tv_padding *widths);
+
+/// Returns a vector of the numbers in a list such as "0.5, 1e-3, 1/255". It is float64, or for one
+/// integer int64.
+tv_view *parse_numbers(const char *text);
+
 tv_status parse_real(const char *text, double *value);
 
 /// A number of bytes: "1000", "64M", "1.5 GiB". K, M, G and T are powers of 1024.

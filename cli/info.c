@@ -97,7 +97,7 @@ static json_object *json_statistics(const statistics *s)
 
 static int64_t bytes_of(const tv_view *view)
 {
-    return tv_count(view) * (int64_t)tv_dtype_size(tv_type(view));
+    return (int64_t)tv_packed_size(tv_type(view), tv_count(view));
 }
 
 static void print_json(const tv_view *view, const statistics *s)

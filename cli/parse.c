@@ -16,12 +16,17 @@ static bool accept(const char **at, const char *token)
     return true;
 }
 
+/// Word processors and web pages turn '-' into the minus sign or a dash.
+static bool accept_minus(const char **at)
+{
+    return accept(at, "-") || accept(at, "\u2212") || accept(at, "\u2013");
+}
+
 /// Integers too large for 64 bits saturate, which is what Python does to the bounds of a slice.
 static bool accept_integer(const char **at, int64_t *value)
 {
-    // Word processors and web pages turn '-' into the minus sign or a dash.
     const char *digits = *at;
-    bool negative = accept(&digits, "-") || accept(&digits, "\u2212") || accept(&digits, "\u2013");
+    bool negative = accept_minus(&digits);
     digits += !negative && *digits == '+';
     if (*digits < '0' || *digits > '9')
         return false;
@@ -96,6 +101,70 @@ tv_status parse_subscript(const char *text, tv_selector selectors[MAX_SELECTORS]
             return unexpected(text, *text ? "a comma" : "a closing bracket");
     }
     return TV_OK;
+}
+
+tv_status parse_widths(const char *text, int rank, tv_padding *widths)
+{
+    int64_t values[2 * TV_MAX_RANK + 1];
+    int count = 0;
+    while (*(text += strspn(text, "()[], \t\r\n")) && count <= 2 * TV_MAX_RANK)
+        if (!accept_integer(&text, &values[count++]))
+            return unexpected(text, "an integer");
+    if (count != 1 && count != 2 && (count != 2 * rank || count == 0))
+        return tv_fail(TV_ERR_ARGUMENT, "expected 1 or 2 widths, or 2 for each of %d axes, not %d",
+                       rank, count);
+    widths->before.rank = widths->after.rank = rank;
+    for (int i = 0; i < rank; i++) {
+        widths->before.v[i] = values[2 * i % count];
+        widths->after.v[i] = values[(2 * i + 1) % count];
+    }
+    return TV_OK;
+}
+
+static bool accept_real(const char **at, double *value)
+{
+    const char *digits = *at;
+    double sign = accept_minus(&digits) ? -1 : 1;
+    char *end;
+    *value = sign * strtod(digits, &end);
+    *at = end == digits ? *at : end;
+    return end != digits;
+}
+
+static tv_status accept_numbers(const char *text, double *values, int64_t *count)
+{
+    const char *closing = accept_opening(&text);
+    do {
+        double divisor = 1;
+        if (!accept_real(&text, &values[*count]) ||
+            (text[strspn(text, SPACES)] == '/' &&
+             !(accept(&text, "/") && accept_real(&text, &divisor))))
+            return unexpected(text, "a number such as 0.5, 1e-3 or 1/255");
+        values[(*count)++] /= divisor;
+        const char *after = text;
+        if (!accept(&text, ",") && text == after && !at_end(text, closing))
+            return unexpected(text, *text ? "a comma" : "a closing bracket");
+    } while (!at_end(text, closing));
+    return TV_OK;
+}
+
+tv_view *parse_numbers(const char *text)
+{
+    const char *at = text;
+    int64_t integer, count = 0;
+    if (accept_integer(&at, &integer) && at_end(at, "") && llabs(integer) < INT64_MAX) {
+        TV_AUTO tv_view *one = tv_wrap(&integer, sizeof integer, TV_I64, TV_EXTENTS(1), NULL);
+        return tv_clone(one, NULL);
+    }
+    size_t size = (strlen(text) + 1) * sizeof(double);
+    double *values = malloc(size);
+    tv_status status =
+        values ? accept_numbers(text, values, &count) : tv_fail(TV_ERR_MEMORY, "out of memory");
+    TV_AUTO tv_view *list =
+        status == TV_OK ? tv_wrap(values, size, TV_F64, TV_EXTENTS(count), NULL) : NULL;
+    tv_view *numbers = tv_clone(list, NULL);
+    free(values);
+    return numbers;
 }
 
 tv_status parse_real(const char *text, double *value)

@@ -9,7 +9,7 @@ import weakref
 
 import numpy as np
 import pytest
-from oracle import TYPES, assert_same, counting, dtype, random_bits
+from oracle import HALVES, TYPES, assert_same, counting, dtype, random_bits
 
 import tenview as tv
 
@@ -168,7 +168,12 @@ def test_bfloat16_without_ml_dtypes_is_an_error(python):
     """)
 
 
-@pytest.mark.parametrize("name", TYPES)
+def test_pairs_of_float4_from_torch_are_two_elements(torch):
+    pairs = torch.tensor([[0x21, 0xF7]], dtype=torch.uint8).view(torch.float4_e2m1fn_x2)
+    assert np.asarray(tv.view(pairs).astype("float32")).tolist() == [[0.5, 1, 6, -6]]
+
+
+@pytest.mark.parametrize("name", [name for name in TYPES if name not in HALVES])
 def test_tensors_of_every_type_go_in_and_out_of_torch_with_no_copy(torch, name):
     tensor = torch.arange(1, 7).reshape(2, 3).to(getattr(torch, name))
     view = tv.view(tensor.T)

@@ -6,11 +6,12 @@ import struct
 
 import numpy as np
 import pytest
-from oracle import INTEGERS, PARTS, assert_same, counting, random_bits
+from oracle import HALVES, INTEGERS, PARTS, assert_same, counting, random_bits
 
 import tenview as tv
 
 NPY_TYPES = ["bool", *INTEGERS, "float16", "float32", "float64", *PARTS]
+NPY_TYPES = [name for name in NPY_TYPES if name not in HALVES]
 
 
 def with_header(path, header, data=b"", version=1):

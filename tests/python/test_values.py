@@ -10,6 +10,7 @@ from oracle import (
     EXACT,
     FLOAT8S,
     FLOATS,
+    HALVES,
     INTEGERS,
     PARTS,
     TYPES,
@@ -44,6 +45,8 @@ def edges():
 def samples(name):
     """All values of a type of up to 16 bits; otherwise edges, their neighbours, and random bits."""
     size = dtype(name).itemsize
+    if name in HALVES:
+        return np.arange(16, dtype="u1").view(dtype(name))
     if size <= 2:
         return np.arange(1 << 8 * size, dtype=f"u{size}").view(dtype(name))
     if name in PARTS:
@@ -99,7 +102,7 @@ def test_overflow_error_objects_to_exactly_the_values_that_do_not_fit(source):
             options = {"rounding": rounding, "overflow": "error"}
             assert_same(converted(x[~misfit], target, **options), expected[~misfit], target)
             # In sorted order, the misfits that matter are those near a value that fits.
-            near = np.convolve(~misfit, np.ones(17), "same") > 0
+            near = np.convolve(~misfit, np.ones(17))[8:-8] > 0
             for i in [*np.flatnonzero(misfit & near)[:40], *np.flatnonzero(misfit)[-2:]]:
                 with pytest.raises(OverflowError, match=target):
                     converted(x[i : i + 1], target, **options)
