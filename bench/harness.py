@@ -2,6 +2,7 @@
 
 import ctypes
 import statistics
+import sys
 import time
 import timeit
 from collections.abc import Callable, Iterable
@@ -30,11 +31,16 @@ class Case:
     tenview: Call
     peers: dict[str, Call | None] = field(default_factory=dict)
     """By library, with any remark after a comma. None if the library cannot do the job."""
+    tolerance: float = 0
+    """For jobs that libraries round in their own ways."""
 
 
 def _is_right(case: Case, call: Call) -> bool:
     case.out.reshape(-1).view(np.uint8)[:] = 0xA5
     call()
+    if case.tolerance:
+        error = np.abs(case.out.astype(np.float32) - case.expected.astype(np.float32))
+        return bool(error.max() <= case.tolerance)
     return bool(np.array_equal(case.out.view(np.uint8), case.expected.view(np.uint8)))
 
 
@@ -83,7 +89,10 @@ class Result:
 def measure(build: Path, case: Case, threads: int) -> Result:
     if not _is_right(case, case.tenview):
         raise AssertionError("tenview's result is wrong")
-    peers = {name: call for name, call in case.peers.items() if call and _is_right(case, call)}
+    peers = {name: call for name, call in case.peers.items() if call}
+    for name in [name for name, call in peers.items() if not _is_right(case, call)]:
+        print(f"left out for a different result: {name}", file=sys.stderr)
+        del peers[name]
     limits = _limits(build, case, threads)
     times = medians({"tenview": case.tenview} | limits | peers, peers, settle=threads > 1)
     best = min(peers, key=times.__getitem__)

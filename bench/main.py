@@ -11,12 +11,14 @@ import peers  # isort: skip
 import command_line
 import composites
 import copies
+import pictures
 import small
+import weights
 from harness import Result, duration, measure, print_head, print_row
 
 import tenview as tv
 
-SUITES = ("copies", "random", "composites", "calls", "files")
+SUITES = ("copies", "random", "composites", "pictures", "weights", "calls", "files")
 
 
 def compare(title: str, cases: copies.Cases, options: argparse.Namespace) -> None:
@@ -68,6 +70,15 @@ def main() -> None:
     if "composites" in suites:
         compare("With a change of layout", composites.WITH_LAYOUT_CHANGE, options)
         compare("Without one", composites.WITHOUT_LAYOUT_CHANGE, options)
+    if "pictures" in suites:
+        compare("Crop, swap, normalise, CHW", pictures.FROM_BGR, options)
+        compare("Convert, normalise, CHW", pictures.FROM_NV12, options)
+        compare("Letterbox to 640², normalise, CHW", pictures.LETTERBOXED, options)
+        compare("Colour", pictures.COLOURS, options)
+        compare("Resample", pictures.RESAMPLED, options)
+    if "weights" in suites:
+        compare("Fused quantization", weights.FUSED, options)
+        compare("Plain quantization", weights.PLAIN, options)
     if "calls" in suites:
         small.run()
         print(flush=True)

@@ -31,5 +31,7 @@ def from_buffer(
     big_endian = _IS_BIG_ENDIAN.get(str(byte_order).strip().lower())
     if big_endian is None:
         raise ArgumentError(f"byte_order is 'little', 'big' or 'native', not {byte_order!r}")
-    plain = _core.from_bytes(buffer, dtype, shape, strides, offset, big_endian, padding, in_bits, unpacked)
+    plain = _core.from_bytes(
+        buffer, dtype, shape, strides, offset, big_endian, padding, in_bits, unpacked
+    )
     return _core.view(plain, axes)

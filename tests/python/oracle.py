@@ -89,7 +89,9 @@ def _to_integer(x, name, rounding, wrap):
     if wrap:
         whole = np.mod(np.where(np.isfinite(whole), whole, 0), EXACT(2) ** 64)
         return whole.astype(np.uint64).astype(container).astype(dtype(name)), misfit
-    return np.where(np.isnan(x), 0, np.clip(whole, low, high)).astype(container).astype(dtype(name)), misfit
+    return np.where(np.isnan(x), 0, np.clip(whole, low, high)).astype(container).astype(
+        dtype(name)
+    ), misfit
 
 
 def convert(x, name, rounding=None, overflow=None):
@@ -111,7 +113,9 @@ def convert(x, name, rounding=None, overflow=None):
             return result, misfit
         if name in INTEGERS:
             return _to_integer(exact(x), name, rounding, overflow == "wrap")
-        saturate = overflow == "saturate" or (overflow is None and name in FLOAT8S) or name in HALVES
+        saturate = (
+            overflow == "saturate" or (overflow is None and name in FLOAT8S) or name in HALVES
+        )
         to_float = _to_wide_float if name in PARTS.values() else _to_narrow_float
         return to_float(exact(x), name, saturate)
 

@@ -39,7 +39,10 @@ def plane_shapes(name, h, w):
 
 def random_planes(rng, name, h, w):
     """Each has a pitch of its own."""
-    wide = [(s, random_bits(rng, (s[0], s[1] + rng.integers(9), *s[2:]), "uint8")) for s in plane_shapes(name, h, w)]
+    wide = [
+        (s, random_bits(rng, (s[0], s[1] + rng.integers(9), *s[2:]), "uint8"))
+        for s in plane_shapes(name, h, w)
+    ]
     return [plane[:, : shape[1]] for shape, plane in wide]
 
 
@@ -57,7 +60,9 @@ def channels(name, planes):
     if name not in YUV:
         return planes[0]
     luma, *chroma = components(name, planes)
-    rows, columns = (np.arange(n) >> s for n, s in zip(luma.shape, SHIFTS.get(name, (0, 0)), strict=True))
+    rows, columns = (
+        np.arange(n) >> s for n, s in zip(luma.shape, SHIFTS.get(name, (0, 0)), strict=True)
+    )
     return np.stack([luma, *(c[rows][:, columns] for c in chroma)], -1)
 
 
@@ -84,7 +89,9 @@ def block_means(values, name, top=0, left=0):
     for axis, (shift, start) in enumerate(zip(SHIFTS.get(name, (0, 0)), (top, left), strict=True)):
         at = np.arange(values.shape[axis])
         partner = np.clip(((at + start) ^ shift) - start, 0, len(at) - 1)
-        values[..., 1:] = (values + values.take(partner, axis))[..., 1:] / 2 if shift else values[..., 1:]
+        values[..., 1:] = (
+            (values + values.take(partner, axis))[..., 1:] / 2 if shift else values[..., 1:]
+        )
     return values
 
 
@@ -166,7 +173,13 @@ def test_conversion_commutes_with_geometry():
 
 @pytest.mark.parametrize(
     ("name", "code"),
-    [("nv12", "NV12"), ("nv21", "NV21"), ("iyuv", "I420"), ("yuyv422", "YUY2"), ("uyvy422", "UYVY")],
+    [
+        ("nv12", "NV12"),
+        ("nv21", "NV21"),
+        ("iyuv", "I420"),
+        ("yuyv422", "YUY2"),
+        ("uyvy422", "UYVY"),
+    ],
 )
 def test_frames_are_laid_out_as_in_opencv(name, code):
     shape = (30, 44, 2) if name.endswith("422") else (45, 44)
@@ -181,7 +194,9 @@ def test_frames_are_laid_out_as_in_opencv(name, code):
 def test_cases_that_other_tools_got_wrong():
     rng = np.random.default_rng(5)
     wide = random_bits(rng, (1620, 2048), "uint8")
-    pitched, packed = (tv.image("nv21", x, "bt709", "limited") for x in (wide[:, :1920], wide[:, :1920].copy()))
+    pitched, packed = (
+        tv.image("nv21", x, "bt709", "limited") for x in (wide[:, :1920], wide[:, :1920].copy())
+    )
     assert_same(pitched.to_format("rgb"), packed.to_format("rgb"))
     small = tv.image("rgb", np.zeros((3, 3, 3), np.uint8)).to_format("iyuv", "bt601", "full")
     assert [plane.shape for plane in small.planes] == [(3, 3), (2, 2), (2, 2)]
@@ -220,7 +235,13 @@ def test_an_image_can_be_mirrored_in_place_and_filled():
 
 def test_the_format_lasts_while_the_channels_are_whole():
     image = tv.image("rgb", np.zeros((4, 6, 3), np.uint8))
-    kept = [image[1:, ::2], image.T, image[None], image.resample((2, 2, 3)), image.pad([(1,), (1,), (0,)])]
+    kept = [
+        image[1:, ::2],
+        image.T,
+        image[None],
+        image.resample((2, 2, 3)),
+        image.pad([(1,), (1,), (0,)]),
+    ]
     lost = [image[..., ::-1], image[..., :2], image.astype("float32"), image.pad(1)]
     assert [view.format for view in kept + lost] == 5 * ["rgb"] + 4 * [None]
     assert (image.axes, "memory" in image.capabilities) == (("h", "w", "c"), True)

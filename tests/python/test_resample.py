@@ -55,7 +55,9 @@ def test_the_layout_changes_no_bit(name):
         assert np.abs(expected - linear(x, shape)).max() < (0.55 if name == "uint8" else 1e-4)
         order = rng.permutation(x.ndim)
         other = np.flip(x).transpose(order).copy().transpose(np.argsort(order))
-        view, model = random_chain(rng, tv.view(other).flip().resample(shape), [*GEOMETRY, broadcast])
+        view, model = random_chain(
+            rng, tv.view(other).flip().resample(shape), [*GEOMETRY, broadcast]
+        )
         assert_same(view, expected.reshape(-1)[model])
 
 
@@ -70,12 +72,16 @@ def test_other_types_round_to_nearest(name):
     x = np.random.default_rng(2).integers(0, 100, (9, 11)).astype(name)
     result = np.asarray(tv.view(x).resample((20, 7)))
     assert result.dtype == name
-    assert np.abs(result - linear(x, (20, 7))).max() <= {"float16": 0.04, "float64": 1e-12}.get(name, 0.5001)
+    assert np.abs(result - linear(x, (20, 7))).max() <= {"float16": 0.04, "float64": 1e-12}.get(
+        name, 0.5001
+    )
 
 
 def test_flat_areas_stay_flat_and_unused_neighbours_unread():
     for value in (0.1, np.inf, 3e38):
-        assert (np.asarray(tv.view(np.full((5, 9), value, "f4")).resample((7, 31))) == np.float32(value)).all()
+        assert (
+            np.asarray(tv.view(np.full((5, 9), value, "f4")).resample((7, 31))) == np.float32(value)
+        ).all()
     x = np.float32([np.nan, 1, np.inf, np.nan, 2, np.nan])
     assert np.asarray(tv.view(x).resample(2)).tolist() == [1, 2]
 
@@ -92,7 +98,12 @@ def test_any_storage_can_be_resampled_into_any(backend, tmp_path):
 
 def test_large_and_long_inputs_go_by_strips():
     rng = np.random.default_rng(4)
-    for old, new in [((2160, 3840, 3), (360, 640, 3)), ((3, 700_000), (2, 1_500_000)), ((40, 3, 200_000), (7, 2, 200_000)), ((100, 100, 3), (3000, 3000, 3))]:
+    for old, new in [
+        ((2160, 3840, 3), (360, 640, 3)),
+        ((3, 700_000), (2, 1_500_000)),
+        ((40, 3, 200_000), (7, 2, 200_000)),
+        ((100, 100, 3), (3000, 3000, 3)),
+    ]:
         x = random_bits(rng, old, "uint8")
         result = np.asarray(tv.view(x).resample(new))
         assert np.abs(result - linear(x, new)).max() < 0.55

@@ -10,7 +10,17 @@ import tenview as tv
 
 pytestmark = pytest.mark.engine
 
-CODES = ["int4", "uint4", "int8", "uint8", "int16", "uint16", "int32", *FLOAT8S[:4], "float4_e2m1fn"]
+CODES = [
+    "int4",
+    "uint4",
+    "int8",
+    "uint8",
+    "int16",
+    "uint16",
+    "int32",
+    *FLOAT8S[:4],
+    "float4_e2m1fn",
+]
 
 
 def f32(x):
@@ -85,7 +95,9 @@ def test_affine_rounds_twice_in_its_type(name):
             result = result.affine(scale, offset.tolist(), axis)
             along = [-1 if i == axis else 1 for i in range(x.ndim)]
             with np.errstate(all="ignore"):
-                expected = expected * scale.astype(work).reshape(along) + offset.astype(work).reshape(along)
+                expected = expected * scale.astype(work).reshape(along) + offset.astype(
+                    work
+                ).reshape(along)
         view, model = chain(rng, result, [*GEOMETRY, broadcast])
         target = rng.choice([work, "float16", "bfloat16", "int8"])
         out = any_layout(rng, model.shape, target)
@@ -173,7 +185,9 @@ def test_requantizing_is_both_in_turn():
 def test_equal_parameters_copy_codes_bit_for_bit():
     for codes in (np.int32([2**30 + 1, -7]), np.uint8([0x7C, 0xFE]).view(dtype("float8_e5m2"))):
         out = np.zeros_like(codes)
-        tv.copy(tv.view(out).quantized([3, 0.1]).flip(0), tv.view(codes).quantized([3, 0.1]).flip(0))
+        tv.copy(
+            tv.view(out).quantized([3, 0.1]).flip(0), tv.view(codes).quantized([3, 0.1]).flip(0)
+        )
         assert out.tobytes() == codes.tobytes()
 
 
