@@ -14,6 +14,7 @@ endfunction()
 add_tier(portable)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   add_tier(avx2 -mavx2 -mf16c)
+  add_tier(avx512 -mavx512bw -mavx512dq -mavx512vl -mavx512vbmi -mprefer-vector-width=512)
 endif()
 
 file(GLOB core_sources CONFIGURE_DEPENDS base/*.c layout/*.c plan/*.c cpu/*.c view/*.c)

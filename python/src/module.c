@@ -175,7 +175,7 @@ static PyMethodDef functions[] = {
     METHOD("set_threads", set_threads,
            "set_threads(n)\n--\n\nUse at most n threads in a copy; 0 restores the default."),
     METHOD("get_threads", get_threads, "get_threads()\n--\n\nThe most threads that a copy uses."),
-    METHOD("tier", tier, "tier()\n--\n\nThe kernels in use: 'portable' or 'avx2'."),
+    METHOD("tier", tier, "tier()\n--\n\nThe kernels in use: 'portable', 'avx2' or 'avx512'."),
     {"open", open_file, METH_VARARGS, NULL},
     {"create", create_file, METH_VARARGS, NULL},
     {"save", save_file, METH_VARARGS, NULL},

@@ -8,7 +8,7 @@
 
 #include <string.h>
 
-static const double ZEROS[TVI_CONVERT_BLOCK];
+static const double ZEROS[TVI_WIDEST_VECTOR];
 
 void tvi_repeat(uint8_t *buffer, int64_t period, int64_t size)
 {
@@ -97,22 +97,32 @@ static void locate(tvi_feed *feed, int64_t at)
     }
 }
 
-static bool is_long_run(const tvi_feed *feed)
+/// True if kernels can read the tables themselves, for the length of the first axis.
+static bool has_runs(const tvi_feed *feed)
 {
     const tvi_course *course = &feed->course;
     return (course->axes[0].stride == 0 || course->axes[0].stride == 1) &&
-           course->axes[0].size >= TVI_LONG_SCALED_RUN;
+           course->axes[0].size >= feed->kernels->vector;
 }
 
-int64_t tvi_feed_seek(tvi_feed *feed, int64_t at)
+int64_t tvi_feed_seek(tvi_feed *feed, int64_t at, int64_t wanted)
 {
     if (feed->course.rank == 0)
         return INT64_MAX;
     feed->at = at;
-    if (!is_long_run(feed))
+    if (!has_runs(feed))
         return TVI_CHUNK;
     locate(feed, at);
-    return feed->left >= TVI_CACHE_LINE ? feed->left : TVI_CACHE_LINE;
+    if (feed->left < wanted && feed->course.axes[0].size < TVI_LONG_SCALED_RUN)
+        return TVI_CHUNK;
+    return tvi_max(feed->left, TVI_CACHE_LINE);
+}
+
+int64_t tvi_feed_steady(const tvi_feed *feed)
+{
+    if (feed->course.rank == 0)
+        return INT64_MAX;
+    return has_runs(feed) && feed->course.axes[0].stride == 0 ? feed->left : 0;
 }
 
 /// Fills the buffers with the factors of `count` elements from `at` on, and repeats those up to
@@ -139,12 +149,12 @@ static void spread(tvi_feed *feed, int64_t at, int64_t count, int64_t repeated)
 void tvi_feed_take(tvi_feed *feed, int64_t count, tvi_factors *factors)
 {
     const tvi_course *course = &feed->course;
-    bool is_short = count < TVI_CONVERT_BLOCK;
+    bool is_short = count < feed->kernels->vector;
     if (course->rank == 0) {
         tvi_factors_at(feed->step, course->first, factors);
         return;
     }
-    if (is_long_run(feed) && count <= feed->left && !(is_short && course->axes[0].stride != 0)) {
+    if (has_runs(feed) && count <= feed->left && !(is_short && course->axes[0].stride != 0)) {
         tvi_factors_at(feed->step, feed->place, factors);
         factors->vary = course->axes[0].stride != 0;
         return;
@@ -158,7 +168,7 @@ void tvi_feed_take(tvi_feed *feed, int64_t count, tvi_factors *factors)
         skipped = feed->at % feed->period * feed->width;
     } else {
         feed->kept = false;
-        spread(feed, feed->at, count, TVI_CONVERT_BLOCK);
+        spread(feed, feed->at, count, feed->kernels->vector);
     }
     tvi_factors_at(feed->step, 0, factors);
     factors->vary = true;

@@ -37,9 +37,12 @@ void tvi_feed_init(tvi_feed *feed, const tvi_step *step, const tvi_kernels *kern
 /// Starts on a tile whose first element has `index`, and whose elements follow `axes`.
 void tvi_feed_start(tvi_feed *feed, int64_t index, const tvi_axis *axes, int rank);
 
-/// Goes to element `at` of the tile, and returns how many it can serve from there: a few cache
-/// lines' worth at least.
-int64_t tvi_feed_seek(tvi_feed *feed, int64_t at);
+/// Goes to element `at` of the tile, and returns how many it can serve from there: as many as a
+/// cache line has bytes, at least.
+int64_t tvi_feed_seek(tvi_feed *feed, int64_t at, int64_t wanted);
+
+/// After that: how many from there on have the same factors, or 0 if they are few.
+int64_t tvi_feed_steady(const tvi_feed *feed);
 
 /// Serves `count` of those. If they are fewer than a kernel takes, they are repeated.
 void tvi_feed_take(tvi_feed *feed, int64_t count, tvi_factors *factors);

@@ -11,7 +11,7 @@ typedef struct tvi_pixel {
     int64_t at[16];
 } tvi_pixel;
 
-// Each returns false if the shuffle kernel cannot do that.
+// Each fills in a pattern whose `kernels` are set, or returns false if those cannot do that.
 
 /// The cells stay together, in one row.
 bool tvi_pattern_reorder(tvi_pattern *pattern, const tvi_pixel *pixel);

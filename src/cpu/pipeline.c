@@ -2,7 +2,7 @@
 // stays in the first-level cache.
 #include "cpu/pipeline.h"
 
-#include "base/arith.h"
+#include "cpu/tuning.h"
 
 #include <stdalign.h>
 #include <string.h>
@@ -11,7 +11,19 @@ enum {
     WIDEST_ELEMENT = 16
 };
 
-/// `count` is at least TVI_CONVERT_BLOCK, and at most TVI_CHUNK if there are several stages.
+#define FOUR(n) (n), (n) + 1, (n) + 2, (n) + 3
+#define SIXTEEN(n) FOUR(n), FOUR((n) + 4), FOUR((n) + 8), FOUR((n) + 12)
+#define SIXTY_FOUR(n) SIXTEEN(n), SIXTEEN((n) + 16), SIXTEEN((n) + 32), SIXTEEN((n) + 48)
+static const uint8_t ALL_BYTES[256] = {SIXTY_FOUR(0), SIXTY_FOUR(64), SIXTY_FOUR(128),
+                                       SIXTY_FOUR(192)};
+
+bool tvi_is_worth_a_call(const tvi_pipeline *pipeline, int64_t count)
+{
+    return count >= pipeline->kernels->vector &&
+           count * tvi_max(pipeline->dst_size, pipeline->src_size) >= TVI_LONG_CONVERTED_LINE;
+}
+
+/// `count` is at least what a kernel takes, and at most TVI_CHUNK if there are several stages.
 /// `elements` is the same, but for a short run that was filled up.
 static bool run_stages(const tvi_pipeline *pipeline, uint8_t *dst, const uint8_t *src,
                        int64_t count, int64_t elements, bool stream, tvi_flow *flow)
@@ -44,21 +56,37 @@ static bool run_stages(const tvi_pipeline *pipeline, uint8_t *dst, const uint8_t
 static bool run_short(const tvi_pipeline *pipeline, uint8_t *dst, const uint8_t *src, int64_t count,
                       tvi_flow *flow)
 {
-    uint8_t in[TVI_CONVERT_BLOCK * WIDEST_ELEMENT], out[TVI_CONVERT_BLOCK * WIDEST_ELEMENT];
+    const int64_t block = pipeline->kernels->vector;
+    uint8_t in[TVI_WIDEST_VECTOR * WIDEST_ELEMENT], out[TVI_WIDEST_VECTOR * WIDEST_ELEMENT];
     memcpy(in, src, (size_t)(count * pipeline->src_size));
-    tvi_repeat(in, count * pipeline->src_size, TVI_CONVERT_BLOCK * pipeline->src_size);
-    if (!run_stages(pipeline, out, in, TVI_CONVERT_BLOCK, count, false, flow))
+    tvi_repeat(in, count * pipeline->src_size, block * pipeline->src_size);
+    if (!run_stages(pipeline, out, in, block, count, false, flow))
         return false;
     memcpy(dst, out, (size_t)(count * pipeline->dst_size));
     return true;
 }
 
-/// How many of the `left` elements go through the stages next.
-static int64_t next_length(const tvi_pipeline *pipeline, int64_t left, bool stream, tvi_flow *flow)
+/// Takes all 256 bytes through the stages, and the run through the results.
+static bool translate(const tvi_pipeline *pipeline, uint8_t *dst, const uint8_t *src, int64_t count,
+                      bool stream, tvi_flow *flow)
+{
+    alignas(TVI_CACHE_LINE) uint8_t results[2 * 256];
+    bool fits = run_stages(pipeline, results, ALL_BYTES, 256, 256, false, flow);
+    pipeline->kernels->translate(dst, src, count, results, pipeline->dst_size, stream);
+    return fits;
+}
+
+/// How many of the `left` elements go next, and whether by a list.
+static int64_t next_length(const tvi_pipeline *pipeline, int64_t left, bool stream, tvi_flow *flow,
+                           bool *listed)
 {
     int64_t length = pipeline->count == 1 ? left : tvi_min(left, TVI_CHUNK);
     for (int i = 0; i < pipeline->feeds; i++)
-        length = tvi_min(length, tvi_feed_seek(&flow->feeds[i], flow->at));
+        length = tvi_min(length, tvi_feed_seek(&flow->feeds[i], flow->at, length));
+    for (int i = 0; pipeline->translates && i < pipeline->feeds; i++)
+        left = tvi_min(left, tvi_feed_steady(&flow->feeds[i]));
+    *listed = pipeline->translates && left >= TVI_LEAST_TRANSLATED;
+    length = *listed ? left : length;
     return stream ? length - length % TVI_CACHE_LINE : length;
 }
 
@@ -73,10 +101,12 @@ static bool run_span(const tvi_pipeline *pipeline, uint8_t *dst, const uint8_t *
         return true;
     }
     for (int64_t at = 0, length; at < count; at += length, flow->at += length) {
-        length = next_length(pipeline, count - at, stream, flow);
+        bool listed;
+        length = next_length(pipeline, count - at, stream, flow, &listed);
         uint8_t *to = dst + at * pipeline->dst_size;
         const uint8_t *from = src + at * pipeline->src_size;
-        if (!(length < TVI_CONVERT_BLOCK
+        if (!(listed ? translate(pipeline, to, from, length, stream, flow)
+              : length < pipeline->kernels->vector
                   ? run_short(pipeline, to, from, length, flow)
                   : run_stages(pipeline, to, from, length, length, stream, flow)))
             return false;

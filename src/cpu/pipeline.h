@@ -24,11 +24,15 @@ typedef struct tvi_pipeline {
     const tvi_kernels *kernels;
     int64_t dst_size, src_size; ///< of an element
     int count, feeds;
-    tvi_step fed[TVI_MAX_PLAN_STEPS];             ///< the steps whose factors vary
+    bool translates;                  ///< long runs go by a list of what becomes of each byte
+    tvi_step fed[TVI_MAX_PLAN_STEPS]; ///< the steps whose factors vary
     tvi_stage stages[6 * TVI_MAX_PLAN_STEPS + 2]; ///< 6 at most for a step, and two byte swaps
 } tvi_pipeline;
 
 void tvi_pipeline_init(tvi_pipeline *pipeline, const tvi_plan *plan, const tvi_kernels *kernels);
+
+/// True if a run of `count` elements is better converted where it lies than gathered with others.
+bool tvi_is_worth_a_call(const tvi_pipeline *pipeline, int64_t count);
 
 /// What one thread's runs of a pipeline need, and leave.
 typedef struct tvi_flow {

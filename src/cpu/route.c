@@ -288,6 +288,17 @@ static void route_swap(tvi_pipeline *pipeline, tv_dtype dtype)
         add_map(&r, bits == 16 ? TVI_SWAP_16 : bits == 32 ? TVI_SWAP_32 : TVI_SWAP_64);
 }
 
+static bool is_worth_a_list(const tvi_pipeline *pipeline)
+{
+    const tvi_stage *stages = pipeline->stages;
+    for (int i = 0; i < pipeline->count; i++)
+        if (stages[i].checked)
+            return false;
+    bool only_widens = pipeline->count == 1 && !stages->scale && stages->store == TVI_STORE_INT16;
+    return pipeline->kernels->translate && pipeline->src_size == 1 && pipeline->dst_size <= 2 &&
+           pipeline->count > 0 && !only_widens;
+}
+
 // Not inlined, so that its arithmetic stays between the changes of float mode.
 __attribute__((noinline)) static void route(tvi_pipeline *pipeline, const tvi_plan *plan)
 {
@@ -298,6 +309,7 @@ __attribute__((noinline)) static void route(tvi_pipeline *pipeline, const tvi_pl
     if (plan->dst_swapped)
         route_swap(pipeline, plan->dst_type);
     fuse(pipeline);
+    pipeline->translates = is_worth_a_list(pipeline);
 }
 
 void tvi_pipeline_init(tvi_pipeline *pipeline, const tvi_plan *plan, const tvi_kernels *kernels)
@@ -306,6 +318,7 @@ void tvi_pipeline_init(tvi_pipeline *pipeline, const tvi_plan *plan, const tvi_k
     pipeline->dst_size = tvi_bytes_of(plan->dst_type);
     pipeline->src_size = tvi_bytes_of(plan->src_type);
     pipeline->count = pipeline->feeds = 0;
+    pipeline->translates = false;
     if (tvi_plan_converts(plan)) {
         uint32_t host_mode = tvi_enter_float_mode();
         route(pipeline, plan);

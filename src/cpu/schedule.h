@@ -57,6 +57,7 @@ typedef struct tvi_schedule {
     bool buffered;      ///< panels are built in scratch, not in the destination
     bool stream;
     tvi_pattern pattern;
+    int64_t lap_pixels, lap_src; ///< a shuffled tile may span several rows of an image: its laps
 } tvi_schedule;
 
 /// `cache` is the size of the last-level cache: larger copies stream.

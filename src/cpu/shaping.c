@@ -140,8 +140,8 @@ static bool try_line(tvi_shaper *b)
            b->axes[axes].src == count * s->src_width)
         count *= b->axes[axes++].size;
     bool short_ones_pay = b->pipeline->count > 0 && !s->stream;
-    if (axes < b->rank &&
-        count * tvi_widest(s) < (short_ones_pay ? TVI_LONG_CONVERTED_LINE : TVI_LONG_LINE)) {
+    if (axes < b->rank && (short_ones_pay ? !tvi_is_worth_a_call(b->pipeline, count)
+                                          : count * tvi_widest(s) < TVI_LONG_LINE)) {
         take_cell(b, axes);
         return false;
     }
@@ -181,17 +181,26 @@ static tvi_pixel pixel_of(const tvi_shaper *b, const tvi_run *cells, int along)
 /// Gives `run` the axis along which pixels of `cells` cells follow each other.
 static void take_pixels(tvi_shaper *b, tvi_run *run, int along, int64_t cells)
 {
-    int64_t bytes = b->pipeline->count > 0 || b->s->stream ? 2 * TVI_PANEL_TARGET : TVI_SEGMENT / 4;
-    int64_t pixels =
-        tvi_max(bytes / (cells * tvi_widest(b->s)) / TVI_CACHE_LINE, 1) * TVI_CACHE_LINE;
-    take(b, run, along, run->count * pixels);
+    tvi_schedule *s = b->s;
+    int64_t most = s->stream                ? 4 * TVI_PANEL_TARGET / tvi_widest(s)
+                   : b->pipeline->count > 0 ? 4 * TVI_PANEL_TARGET / s->src_width
+                                            : TVI_SEGMENT / 4 / s->src_width;
+    int64_t target = run->count * tvi_max(most / cells / TVI_CACHE_LINE, 1) * TVI_CACHE_LINE;
+    const tvi_axis *axis = &b->axes[along], *next = axis + 1;
+    s->lap_pixels = axis->size;
+    s->lap_src = 0;
+    if (take(b, run, along, target) && along + 1 < b->rank && !b->owner[along + 1] &&
+        next->dst == axis->size * axis->dst) {
+        s->lap_src = next->src;
+        take(b, run, along + 1, target);
+    }
 }
 
 static bool has_enough_pixels(const tvi_shaper *b, int along, int64_t cells)
 {
-    int64_t lane_steps = b->axes[along].size * b->s->src_width / 16;
+    int64_t whole_tables = b->axes[along].size * b->s->src_width / 16 * 16;
     return b->axes[along].size * cells >= TVI_LEAST_SHUFFLED_CELLS &&
-           lane_steps * cells >= 2 * (int64_t)b->pipeline->kernels->lanes;
+           whole_tables * cells >= 2 * b->s->pattern.kernels->vector;
 }
 
 /// HWC to CHW, with up to 4 channels.
@@ -244,10 +253,13 @@ static bool try_reorder(tvi_shaper *b)
     return true;
 }
 
-static bool try_shuffle(tvi_shaper *b)
+static bool try_shuffle(tvi_shaper *b, const tvi_kernels *kernels)
 {
-    if (!b->pipeline->kernels->has_lookup || !starts_dense(b) || b->s->src_width > 8)
+    if (!kernels || !kernels->table || !starts_dense(b) || b->s->src_width > 8 ||
+        (kernels->narrower && b->s->bytes < TVI_LEAST_WIDELY_SHUFFLED))
         return false;
+    b->s->pattern.kernels = kernels;
+    clear_tile(b);
     if (try_split(b))
         return true;
     clear_tile(b);
@@ -293,7 +305,7 @@ static bool try_transpose(tvi_shaper *b)
     if (!starts_dense(b) || !is_transposable(s->src_width))
         return false;
     // Each side first gets a vector's worth, in case both want the same axis later.
-    int64_t vector = 16 * (int64_t)b->pipeline->kernels->lanes;
+    int64_t vector = tvi_kernels_for(b->pipeline->kernels, 0)->vector;
     int64_t least = tvi_max(vector / tvi_min(s->src_width, s->dst_width), 2);
     take(b, &s->columns, 0, least);
     grow(b, &s->rows, DENSE_IN_SRC, 2);
@@ -317,7 +329,7 @@ static bool try_transpose(tvi_shaper *b)
         return false;
 
     s->convert_first = s->dst_width < s->src_width && is_transposable(s->dst_width) &&
-                       s->rows.count * s->src_width >= TVI_LONG_CONVERTED_LINE;
+                       tvi_is_worth_a_call(b->pipeline, s->rows.count * s->cell.count);
     if (s->convert_first)
         s->width = s->dst_width;
     int64_t crowd =
@@ -377,7 +389,7 @@ tvi_mover tvi_shape_tile(tvi_shaper *b)
         return TVI_LINE;
     if (try_fill(b))
         return TVI_FILL;
-    if (try_shuffle(b))
+    if (try_shuffle(b, b->pipeline->kernels) || try_shuffle(b, b->pipeline->kernels->narrower))
         return TVI_SHUFFLE;
     clear_tile(b);
     if (try_transpose(b))

@@ -4,26 +4,39 @@
 #include "base/arith.h"
 
 enum {
-    LOOKUP_BYTES = 16 + 16 + 4,
     TABLES = 5
 };
 
-static bool has_lookups(const tvi_stretcher *s)
+/// The bytes of a row from the lowest that is read to the highest, and where the lowest is.
+static int64_t row_bytes(const tvi_stretcher *s)
 {
-    return s->linear && s->dtype == TV_U8 && s->channels <= TVI_WINDOW / 2 &&
-           s->kernels->has_lookup;
+    return (s->span - 1) * s->pixels.pitch + s->pixels.channels;
+}
+
+static int64_t lowest_byte(const tvi_stretcher *s)
+{
+    return s->pixels.step < 0 ? 1 - s->pixels.channels : 0;
+}
+
+/// The kernels whose tables suit the rows, or NULL.
+static const tvi_kernels *looking_up(const tvi_stretcher *s)
+{
+    const tvi_kernels *kernels = tvi_kernels_for(s->kernels, row_bytes(s));
+    bool suit = s->linear && s->dtype == TV_U8 && s->pixels.pitch <= 4 && kernels->table > 0 &&
+                row_bytes(s) >= kernels->table;
+    return suit ? kernels : NULL;
 }
 
 static int64_t blended_bytes(const tvi_stretcher *s)
 {
-    return s->linear ? (s->span * s->channels + TVI_WINDOW) * tvi_max(tvi_bytes_of(s->dtype), 2)
-                     : 0;
+    bool blends = s->linear && s->dtype != TV_U8;
+    return blends ? s->span * s->pixels.channels * tvi_bytes_of(s->dtype) : 0;
 }
 
 int64_t tvi_stretcher_room(const tvi_stretcher *s)
 {
     // Lookups can always take a whole pixel each.
-    int64_t each = (int64_t)sizeof(tvi_tap) + (has_lookups(s) ? LOOKUP_BYTES : 8);
+    int64_t each = (int64_t)sizeof(tvi_tap) + (looking_up(s) ? 2 * looking_up(s)->table + 4 : 8);
     return s->count * each + blended_bytes(s) + TABLES * TVI_CACHE_LINE;
 }
 
@@ -39,22 +52,26 @@ static bool list_lookups(tvi_stretcher *s, int64_t each, int32_t *window, uint8_
                          int16_t *weights)
 {
     // The last results are left to the plain kernel, so that nothing is written past the row.
-    int64_t results = s->count * s->channels, count = results < 4 ? 0 : (results - 4) / each + 1;
-    count -= count % s->kernels->lanes;
+    const int64_t table = s->looking_up->table, slots = table / 4, pitch = s->pixels.pitch;
+    int64_t results = s->count * s->pixels.channels;
+    int64_t count = results < slots ? 0 : (results - slots) / each + 1;
+    count -= count % (s->looking_up->vector / table);
     s->lookups = (tvi_lookups){each, count, window, indices, weights};
     const tvi_tap *tap = s->taps;
     for (int64_t lookup = 0, channel = 0; lookup < count; lookup++) {
-        window[lookup] = (int32_t)(tap->first * s->channels);
-        for (int64_t k = 0; k < 4; k++, indices += 4, weights += 2) {
-            int64_t first = k < each ? tap->first * s->channels + channel - window[lookup] : 0;
-            int64_t second = first + (k < each && tap->weight > 0 ? s->channels : 0);
-            if (second >= TVI_WINDOW)
+        int64_t start = lowest_byte(s) + tvi_min(tap->first * pitch, row_bytes(s) - table);
+        window[lookup] = (int32_t)start;
+        for (int64_t k = 0; k < slots; k++, indices += 4, weights += 2) {
+            int64_t first = k < each ? tap->first * pitch + channel * s->pixels.step - start : 0;
+            int64_t second = first + (k < each && tap->weight > 0 ? pitch : 0);
+            if (second >= table)
                 return false;
-            for (int byte = 0; byte < 4; byte++)
-                indices[byte] = (uint8_t)(2 * (byte < 2 ? first : second) + byte % 2);
-            weights[1] = k < each ? tvi_fixed_weight(tap->weight, TVI_ALONG_BITS) : 0;
-            weights[0] = (int16_t)((1 << TVI_ALONG_BITS) - weights[1]);
-            if (k < each && ++channel == s->channels) {
+            indices[0] = (uint8_t)first;
+            indices[2] = (uint8_t)second;
+            indices[1] = indices[3] = 0;
+            weights[1] = k < each ? tvi_fixed_weight(tap->weight, TVI_WEIGHT_BITS) : 0;
+            weights[0] = (int16_t)((1 << TVI_WEIGHT_BITS) - weights[1]);
+            if (k < each && ++channel == s->pixels.channels) {
                 channel = 0;
                 tap++;
             }
@@ -67,21 +84,23 @@ void tvi_stretcher_init(tvi_stretcher *s, const tvi_ratio *ratio, uint8_t *room)
 {
     s->taps = carve(&room, s->count * (int64_t)sizeof(tvi_tap));
     s->blended = carve(&room, blended_bytes(s));
-    s->lookups.count = s->lookups.each = 0;
+    s->looked_up = 0;
     tvi_list_taps(ratio, s->first, s->count, s->taps);
     for (int64_t i = 0; i < s->count; i++)
         s->taps[i].first -= s->low;
 
-    if (has_lookups(s)) {
+    if ((s->looking_up = looking_up(s))) {
+        const int64_t table = s->looking_up->table;
         int32_t *window = carve(&room, 4 * s->count);
-        uint8_t *indices = carve(&room, 16 * s->count);
-        int16_t *weights = carve(&room, 16 * s->count);
-        for (int64_t each = 4; !list_lookups(s, each, window, indices, weights);)
+        uint8_t *indices = carve(&room, table * s->count);
+        int16_t *weights = carve(&room, table * s->count);
+        for (int64_t each = table / 4; !list_lookups(s, each, window, indices, weights);)
             each--;
+        s->looked_up = s->lookups.count * s->lookups.each / s->pixels.channels;
     } else if (!s->linear) {
         s->offsets = carve(&room, 8 * s->count);
         for (int64_t i = 0; i < s->count; i++)
-            s->offsets[i] = s->taps[i].first * s->channels * tvi_bytes_of(s->dtype);
+            s->offsets[i] = s->taps[i].first * s->pixels.channels * tvi_bytes_of(s->dtype);
     }
 }
 
@@ -89,16 +108,18 @@ void tvi_stretch(const tvi_stretcher *s, uint8_t *dst, const uint8_t *a, const u
                  double weight)
 {
     const tvi_picture_kernels *kernels = s->kernels->picture;
+    const int64_t channels = s->pixels.channels;
     if (!s->linear) {
-        s->kernels->move(dst, NULL, a, s->offsets, s->count, s->channels * tvi_bytes_of(s->dtype));
-        return;
+        s->kernels->move(dst, NULL, a, s->offsets, s->count, channels * tvi_bytes_of(s->dtype));
+    } else if (s->dtype == TV_U8) {
+        int16_t down = tvi_fixed_weight(weight, TVI_WEIGHT_BITS);
+        if (s->looked_up > 0)
+            s->looking_up->picture->look_up(dst, a, b, down, &s->lookups);
+        kernels->sample(dst + s->looked_up * channels, a, b, down, s->taps + s->looked_up,
+                        s->count - s->looked_up, &s->pixels);
+    } else {
+        if (weight > 0)
+            kernels->blend(s->blended, a, b, s->span * channels, weight, s->dtype);
+        kernels->stretch(dst, weight > 0 ? s->blended : a, s->taps, s->count, channels, s->dtype);
     }
-    if (weight > 0 || s->dtype == TV_U8) {
-        kernels->blend(s->blended, a, b, s->span * s->channels, weight, s->dtype);
-        a = s->blended;
-    }
-    if (s->lookups.count > 0)
-        kernels->look_up(dst, a, &s->lookups);
-    kernels->stretch(dst, a, s->taps, s->channels, s->lookups.count * s->lookups.each / s->channels,
-                     s->count, s->dtype);
 }

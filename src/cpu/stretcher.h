@@ -3,17 +3,19 @@
 
 #include "cpu/kernels/kernels.h"
 
-/// Rows are pixels of `channels` elements. Linear ones hold uint8, float32 or float64.
+/// Linear rows hold uint8, float32 or float64. Their pixels are packed, unless they hold uint8.
 typedef struct tvi_stretcher {
     const tvi_kernels *kernels;
     tv_dtype dtype;
     bool linear;
-    int64_t channels;
+    tvi_byte_pixels pixels;
     int64_t first, count; ///< the pixels that are made
     int64_t low, span;    ///< the pixels that are read
     tvi_tap *taps;        ///< counted from `low`
     int64_t *offsets;     ///< the same in bytes, for the nearest
+    const tvi_kernels *looking_up;
     tvi_lookups lookups;
+    int64_t looked_up; ///< the pixels that those make
     uint8_t *blended;
 } tvi_stretcher;
 

@@ -19,6 +19,13 @@ static bool has_avx2(void)
     __builtin_cpu_init();
     return __builtin_cpu_supports("avx2") && __get_cpuid(1, &a, &b, &c, &d) && (c & bit_F16C);
 }
+
+// The processors that lack VBMI are also those that slow their clock for wide vectors.
+static bool has_avx512(void)
+{
+    return has_avx2() && __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
+           __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512vbmi");
+}
 #endif
 
 const tvi_kernels *tvi_tier_at(int index)
@@ -28,6 +35,8 @@ const tvi_kernels *tvi_tier_at(int index)
 #ifdef __x86_64__
     if (index == 1 && has_avx2())
         return &tvi_kernels_avx2;
+    if (index == 2 && has_avx512())
+        return &tvi_kernels_avx512;
 #endif
     return NULL;
 }

@@ -76,6 +76,12 @@ static tvi_axis *list_axes(tvi_axis *end, const tvi_run *run, int64_t count)
 static void start_feeds(tvi_worker *w, const tile *t, int64_t index)
 {
     const tvi_schedule *s = w->schedule;
+    w->flow.at = 0;
+    if (index == w->fed.index && t->rows == w->fed.rows && t->columns == w->fed.columns)
+        return;
+    w->fed.index = index;
+    w->fed.rows = t->rows;
+    w->fed.columns = t->columns;
     tvi_axis axes[TV_MAX_RANK], *end = list_axes(axes, &s->cell, s->cell.count);
     if (s->convert_first)
         end = list_axes(list_axes(end, &s->rows, t->rows), &s->columns, t->columns);
@@ -83,7 +89,6 @@ static void start_feeds(tvi_worker *w, const tile *t, int64_t index)
         end = list_axes(list_axes(end, &s->columns, t->columns), &s->rows, t->rows);
     for (int i = 0; i < w->pipeline->feeds; i++)
         tvi_feed_start(&w->flow.feeds[i], index, axes, (int)(end - axes));
-    w->flow.at = 0;
 }
 
 static bool convert(tvi_worker *w, uint8_t *dst, const uint8_t *src, int64_t cells, bool stream)
@@ -138,7 +143,8 @@ static bool emit_runs(tvi_worker *w, uint8_t *dst, const uint8_t *panel, int64_t
     tvi_scratch *scratch = w->scratch;
     const int64_t *run_at = scratch->run_dst + first, bytes = cells * s->dst_width;
     if (w->pipeline->count > 0 && !s->convert_first) {
-        if (s->dense_rows && !s->stream && bytes >= TVI_LONG_CONVERTED_LINE) {
+        if (s->dense_rows && !s->stream &&
+            tvi_is_worth_a_call(w->pipeline, cells * s->cell.count)) {
             for (int64_t run = 0; run < runs; run++)
                 if (!convert(w, dst + run_at[run], panel + run * cells * s->width, cells, false))
                     return false;
@@ -186,14 +192,14 @@ static bool shuffle(tvi_worker *w, const tile *t)
     const tvi_schedule *s = w->schedule;
     const tvi_pattern *pattern = &s->pattern;
     int64_t pixels = t->rows * t->columns * s->width / (pattern->rows * pattern->dst_pitch);
-    if (!s->buffered) {
-        int64_t pitch = pattern->rows > 1 ? s->rows.axes[0].dst : 0;
-        w->pipeline->kernels->shuffle(t->dst, pitch, t->src, pixels, pattern);
-        return true;
-    }
-    w->pipeline->kernels->shuffle(w->scratch->moved.bytes, t->columns * s->width, t->src, pixels,
-                                  pattern);
-    return emit(w, t, 0, t->rows);
+    uint8_t *to = s->buffered ? w->scratch->moved.bytes : t->dst;
+    int64_t pitch = s->buffered         ? t->columns * s->width
+                    : pattern->rows > 1 ? s->rows.axes[0].dst
+                                        : 0;
+    for (int64_t lap = 0, done = 0; done < pixels; lap++, done += s->lap_pixels)
+        pattern->kernels->shuffle(to + done * pattern->dst_pitch, pitch, t->src + lap * s->lap_src,
+                                  tvi_min(s->lap_pixels, pixels), pattern);
+    return !s->buffered || emit(w, t, 0, t->rows);
 }
 
 /// Streaming prefetches as it goes. Without it, this follows each panel: it fetches a share of the
@@ -242,10 +248,12 @@ static bool stage(tvi_worker *w, const tile *t)
                                        scratch->column_src, t->columns, t->rows * s->width);
         return true;
     }
-    for (int64_t i = 0; i < t->columns; i++)
+    for (int64_t i = 0; i < t->columns; i++) {
+        tvi_look_ahead(&w->ahead, t->rows * s->src_width / TVI_CACHE_LINE);
         if (!convert(w, scratch->stage + scratch->column_stage[i], t->src + scratch->column_src[i],
                      t->rows, false))
             return false;
+    }
     return true;
 }
 
@@ -254,9 +262,9 @@ static bool stage(tvi_worker *w, const tile *t)
 static bool transpose(tvi_worker *w, const tile *t)
 {
     const tvi_schedule *s = w->schedule;
-    const tvi_kernels *kernels = w->pipeline->kernels;
+    const tvi_kernels *kernels = tvi_kernels_for(w->pipeline->kernels, t->columns * s->width);
     tvi_scratch *scratch = w->scratch;
-    const int64_t block_rows = 16 / s->width, block_columns = block_rows * kernels->lanes;
+    const int64_t block_rows = 16 / s->width, block_columns = kernels->vector / s->width;
 
     const uint8_t *src = t->src;
     const int64_t *column_at = scratch->column_src;
@@ -328,6 +336,7 @@ void tvi_worker_begin(tvi_worker *w)
     const tvi_schedule *s = w->schedule;
     tvi_scratch *scratch = w->scratch;
     w->ahead = (tvi_lookahead){.pace = 1};
+    w->fed.rows = 0;
     w->outlet = (tvi_outlet){.scratch = scratch};
     w->flow = (tvi_flow){.misfit = &w->misfit, .feeds = scratch ? scratch->feeds : NULL};
     for (int i = 0; i < w->pipeline->feeds; i++)

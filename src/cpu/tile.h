@@ -11,6 +11,9 @@ typedef struct tvi_worker {
     tvi_scratch *scratch; ///< NULL if the schedule needs none
     tvi_misfit misfit;
     tvi_flow flow;
+    struct {
+        int64_t index, rows, columns;
+    } fed; ///< the tile that the feeds were last started on
     tvi_lookahead ahead;
     tvi_outlet outlet;
 } tvi_worker;

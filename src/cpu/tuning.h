@@ -15,6 +15,9 @@
 /// own.
 #define TVI_LONG_SCALED_RUN 256
 
+/// A run of bytes with one scale pays for a list of the 256 results from this length on.
+#define TVI_LEAST_TRANSLATED 1024
+
 /// Elements that share bytes are unpacked, and packed, in blocks of this many.
 #define TVI_HALVES_BLOCK (128 * TVI_KIB)
 
@@ -55,6 +58,9 @@
 #define TVI_LEAST_TILE_BYTES 384
 #define TVI_LEAST_SHUFFLED_CELLS 96
 
+/// The widest tables take longer to fill than they save in a smaller copy.
+#define TVI_LEAST_WIDELY_SHUFFLED (64 * TVI_KIB)
+
 /// Columns a multiple of 4 KiB apart share a set of the first-level cache. With more in one set
 /// than it has ways, the kernel changes its order; with far more, the source is staged in scratch
 /// first.
@@ -65,6 +71,10 @@
 /// Beyond the cache, the source is prefetched this far ahead, so that memory has answered by the
 /// time that the data is needed.
 #define TVI_PREFETCH_DISTANCE (64 * TVI_KIB)
+
+/// Kernels that take turns on a run prefetch this far along it, so that memory works during the
+/// others' turns. The processor's own prefetching stops at each page.
+#define TVI_RUN_AHEAD (4 * TVI_KIB)
 
 /// Whether a copy that reads and writes `bytes` in all should stream and prefetch.
 static inline bool tvi_is_beyond_cache(int64_t bytes, int64_t cache)

@@ -182,8 +182,9 @@ static void turn_rows(const loom *l, uint8_t *to, const uint8_t *from, const int
                       int64_t rows, int64_t columns)
 {
     const int64_t element = l->weave->element, pitch = l->weave->strides[0];
-    if (rows * element >= 16 && columns * element >= 16 * l->kernels->lanes)
-        l->kernels->transpose(to, NULL, pitch, from, column_at, rows, columns, element, true);
+    const tvi_kernels *kernels = tvi_kernels_for(l->kernels, columns * element);
+    if (rows * element >= 16 && columns * element >= kernels->vector)
+        kernels->transpose(to, NULL, pitch, from, column_at, rows, columns, element, true);
     else
         for (int64_t row = 0; row < rows; row++)
             l->kernels->move(to + row * pitch, NULL, from + row * element, column_at, columns,

@@ -28,9 +28,8 @@ void tvi_settle_ties(const tvi_ratio *ratio, uint8_t *ties);
 /// The taps of results `first` up to `first + count`. Weights need the default float mode.
 void tvi_list_taps(const tvi_ratio *ratio, int64_t first, int64_t count, tvi_tap *taps);
 
-/// A weight in fixed point, with `bits` after the point: 15 at most.
+/// A weight in fixed point, with `bits` after the point: 14 at most.
 static inline int16_t tvi_fixed_weight(double weight, int bits)
 {
-    int32_t fixed = (int32_t)(weight * (1 << bits) + 0.5);
-    return (int16_t)(fixed - (fixed >> 15));
+    return (int16_t)(weight * (1 << bits) + 0.5);
 }

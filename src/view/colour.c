@@ -52,20 +52,18 @@ static tv_view *look_like(tv_view *root, const tv_view *image, bool same_map)
     return tvi_draft_finish(&draft);
 }
 
-/// The first `count` components of `to`, for each pixel.
-static tv_view *mix(tv_view *image, const tvi_pixels *from, const tvi_pixels *to, int axis,
-                    int count)
+static tv_view *mix(tv_view *image, const tvi_pixels *from, const tvi_pixels *to)
 {
     tvi_mix rule;
-    TVI_TRY_NULL(find_mix(&rule, from, to, 0, count));
+    TVI_TRY_NULL(find_mix(&rule, from, to, 0, tvi_channels(to->format)));
     if (!tvi_shares_chroma(from->format))
-        return look_like(tvi_mix_pixels(image, axis, &rule), image, false);
+        return look_like(tvi_mix_pixels(image, to->axis, &rule), image, false);
     // Converting the whole image, and cutting the result as the view is cut, keeps pixels and
     // chroma in step under any geometry.
     const tvi_planar *planar = (const tvi_planar *)image->storage;
-    return look_like(
-        tvi_mix_up(planar->stored.luma, planar->pairs, tvi_formats[from->format].shift_y, &rule),
-        image, true);
+    return look_like(tvi_mix_up(planar->stored.luma, planar->stored.chroma,
+                                tvi_formats[from->format].shift_y, &rule),
+                     image, true);
 }
 
 /// Between formats of R, G and B, or from grey to those: by geometry where that will do.
@@ -95,37 +93,57 @@ static tv_view *convert_pixels(tv_view *image, const tvi_pixels *to)
             : from->format == to->format)
         return tv_retain(image);
     if (yuv || to->format == TV_GREY)
-        return mix(image, from, to, to->axis, tvi_channels(to->format));
+        return mix(image, from, to);
     return reorder(image, from->format, to->format, to->axis);
 }
 
-/// The samples for an image (h, w, c) whose first pixel is at `corner` of the result.
-static tv_status subsample(tv_view *image, const tvi_pixels *to, const int64_t corner[2],
-                           tvi_components *out)
+/// True, with its crop, if an image has the very samples that `to` needs, when its first pixel is
+/// at `corner` of that.
+static bool has_samples(const tv_view *image, const tvi_pixels *to, const int64_t corner[2],
+                        tv_region *crop)
 {
     const tvi_pixels *from = &image->storage->pixels;
     const int shift_y = tvi_formats[to->format].shift_y;
-    const int64_t top = corner[0] & shift_y, left = corner[1] & 1;
+    return tvi_shares_chroma(from->format) && tvi_formats[from->format].shift_y == shift_y &&
+           tvi_same_colour(from, to) && tvi_crop_of(image, crop) &&
+           ((crop->origin.v[0] ^ corner[0]) & shift_y) == 0 &&
+           ((crop->origin.v[1] ^ corner[1]) & 1) == 0;
+}
+
+/// For an image (h, w, c) of whole blocks.
+static tv_view *compute_samples(tv_view *image, const tvi_pixels *from, const tvi_pixels *to)
+{
+    tvi_mix luma, chroma;
+    TVI_TRY_NULL(find_mix(&luma, from, to, 0, 1));
+    TVI_TRY_NULL(find_mix(&chroma, from, to, 1, 2));
+    return tvi_mix_down(image, tvi_formats[to->format].shift_y, &luma, &chroma);
+}
+
+/// The components for an image (h, w, c) whose first pixel is at `corner` of the result.
+static tv_status subsample(tv_view *image, const tvi_pixels *to, const int64_t corner[2],
+                           tvi_components *out)
+{
     tv_region crop;
-    if (tvi_shares_chroma(from->format) && tvi_formats[from->format].shift_y == shift_y &&
-        tvi_same_colour(from, to) && tvi_crop_of(image, &crop) &&
-        (crop.origin.v[0] & shift_y) == top && (crop.origin.v[1] & 1) == left)
+    if (has_samples(image, to, corner, &crop))
         return tvi_crop_components(image, &crop, false, out);
 
-    tvi_mix rule;
-    TV_TRY(find_mix(&rule, from, to, 1, 2));
-    TV_AUTO tv_view *luma = mix(image, from, to, 2, 1);
-    TV_AUTO tv_view *unnamed = tv_with_axes(luma, NULL);
-    out->luma = tv_drop_axis(unnamed, 2);
     // Repeating the edge makes the mean of a block that of the pixels in it.
+    const int shift_y = tvi_formats[to->format].shift_y;
+    const int64_t top = corner[0] & shift_y, left = corner[1] & 1;
     const int64_t height = image->dims[0].size, width = image->dims[1].size;
     const int64_t bottom = (top + height) & shift_y, right = (left + width) & 1;
     TV_AUTO tv_view *blocks = top + left + bottom + right == 0
                                   ? tv_retain(image)
                                   : tv_pad(image, TV_PADDING((top, left, 0), (bottom, right, 0)),
                                            &(tv_border_options){.mode = TV_BORDER_REPLICATE});
-    out->chroma = out->luma ? tvi_mix_down(blocks, shift_y, &rule) : NULL;
-    return out->chroma ? TV_OK : tvi_failed();
+    TV_AUTO tv_view *samples = compute_samples(blocks, &image->storage->pixels, to);
+    TV_AUTO tv_view *rows = tv_slice(samples, 1, 0, -1, 1);
+    TV_AUTO tv_view *luma =
+        tvi_reshape_anyhow(rows, TV_EXTENTS(top + height + bottom, left + width + right));
+    out->luma = tv_select(
+        luma, (tv_selector[]){TV_RANGE(top, top + height, 1), TV_RANGE(left, left + width, 1)}, 2);
+    out->chroma = tv_select(samples, (tv_selector[]){TV_ALL, TV_INDEX(-1)}, 2);
+    return out->luma && out->chroma ? TV_OK : tvi_failed();
 }
 
 static tv_view *convert_to_planes(tv_view *image, const tvi_pixels *to)
@@ -238,12 +256,19 @@ tv_status tvi_match_samples(const tv_view *dst, tv_view *src, tv_view **samples,
                         "the channels of the source %s do not meet those of the destination %s",
                         tvi_quote_shape(src).chars, tvi_quote_shape(dst).chars);
 
-    tv_region crop;
+    tv_region crop, unused;
     TVI_AUTO_COMPONENTS in = {0};
     TVI_AUTO_COMPONENTS out = {0};
     tvi_crop_of(dst, &crop);
+    bool whole_blocks = (crop.origin.v[1] | crop.size.v[1]) % 2 == 0 &&
+                        ((crop.origin.v[0] | crop.size.v[0]) & tvi_formats[to.format].shift_y) == 0;
+    if (whole_blocks && !has_samples(image, &to, crop.origin.v, &unused)) {
+        *values = compute_samples(image, &image->storage->pixels, &to);
+        *samples = tvi_crop_samples(dst, &crop);
+        return *samples && *values ? TV_OK : tvi_failed();
+    }
     TV_TRY(subsample(image, &to, crop.origin.v, &in));
-    if (tvi_formats[to.format].planes == 1 && (crop.origin.v[1] | crop.size.v[1]) % 2 == 0) {
+    if (whole_blocks && tvi_formats[to.format].planes == 1) {
         tv_view *planes[3];
         TV_TRY(tvi_planes_for(to.format, &in, planes));
         *values = planes[0];

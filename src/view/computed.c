@@ -29,6 +29,7 @@ void *tvi_computed_new(size_t size, const tvi_storage_class *class, tv_view *fir
     tvi_layout_ordered(&storage->layout, tvi_unpacked(dtype), shape, arrangement->order);
     self->arrangement = *arrangement;
     self->whole_axis = -1;
+    self->packs_too = false;
     return self;
 }
 

@@ -33,6 +33,7 @@ typedef struct tvi_computed {
     tv_view *inputs[2];          ///< the second may be NULL
     tvi_arrangement arrangement; ///< of its results
     int whole_axis;              ///< one of which a region always has all, or -1
+    bool packs_too;              ///< results may also lie with that axis innermost, and packed
 } tvi_computed;
 
 struct tvi_recipe {

@@ -153,7 +153,7 @@ static tv_status copy_by_loans(tvi_transfer *piece, tvi_copier *copier)
 
 static tv_status copy_piece(tvi_transfer *piece, tvi_copier *copier)
 {
-    if (!tvi_is_memory(piece->dst.storage))
+    if (tvi_is_foreign(piece->dst.storage))
         return copy_by_blocks(piece, true, copier);
     if (tvi_is_memory(piece->src.storage))
         return tvi_copy_in_memory(piece, copier);

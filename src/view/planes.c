@@ -121,7 +121,7 @@ tv_view *tvi_planar_image(const tvi_pixels *pixels, tv_view *const *planes,
     TVI_TRY_NULL(tvi_mix_init(&same, pixels, pixels, 0, 3));
     TV_AUTO tv_view *pairs =
         format->planes == 3 && !made_of ? tvi_by_planes(stored.chroma) : tv_retain(stored.chroma);
-    TV_AUTO tv_view *full = tvi_mix_up(stored.luma, pairs, format->shift_y, &same);
+    TV_AUTO tv_view *full = tvi_mix_up(stored.luma, stored.chroma, format->shift_y, &same);
     tvi_planar *self = full ? tvi_layer_new(sizeof *self, &PLANAR, TV_CAN_READ, full, TV_U8,
                                             &full->storage->layout.shape)
                             : NULL;
@@ -179,6 +179,24 @@ tv_status tvi_crop_components(const tv_view *image, const tv_region *crop, bool 
     out->chroma = cut(write ? self->stored.chroma : self->pairs, crop,
                       tvi_formats[image->storage->pixels.format].shift_y, 1, 1);
     return check_components(out);
+}
+
+tv_view *tvi_crop_samples(const tv_view *image, const tv_region *crop)
+{
+    const tvi_format *format = &tvi_formats[image->storage->pixels.format];
+    const int64_t height = crop->size.v[0] >> format->shift_y, width = crop->size.v[1] / 2;
+    if (format->planes == 1) {
+        TV_AUTO tv_view *plane = tvi_crop_plane(image, crop, 0);
+        TV_AUTO tv_view *blocks = tvi_reshape_anyhow(plane, TV_EXTENTS(height, width, 2, 2));
+        TV_AUTO tv_view *rows = tv_permute(blocks, TV_EXTENTS(0, 3, 1, 2));
+        return format->chroma_first ? tv_flip(rows, 1) : tv_retain(rows);
+    }
+    TVI_AUTO_COMPONENTS own = {0};
+    TVI_TRY_NULL(tvi_crop_components(image, crop, true, &own));
+    TV_AUTO tv_view *luma =
+        tvi_reshape_anyhow(own.luma, TV_EXTENTS(height, 1 + format->shift_y, width, 2));
+    TV_AUTO tv_view *chroma = tvi_reshape_anyhow(own.chroma, TV_EXTENTS(height, 1, width, 2));
+    return tv_concat((tv_view *[]){luma, chroma}, 2, 1);
 }
 
 tv_view *tvi_crop_plane(const tv_view *image, const tv_region *crop, int index)

@@ -17,7 +17,7 @@ typedef struct tvi_planar {
     tvi_layer layer;
     tv_view *planes[3];
     tvi_components stored; ///< views of the planes
-    tv_view *pairs;        ///< the chroma again, in the form that reads fastest
+    tv_view *pairs;        ///< the chroma again, in the form that copies fastest
 } tvi_planar;
 
 /// Returns an image over planes of the right shapes. `made_of` has the components that lazy planes
@@ -35,6 +35,9 @@ bool tvi_crop_of(const tv_view *image, tv_region *crop);
 /// The samples that a crop uses; for reading, or for writing.
 tv_status tvi_crop_components(const tv_view *image, const tv_region *crop, bool write,
                               tvi_components *out);
+
+/// The samples of a crop of whole blocks, in the shape that tvi_mix_down() gives.
+tv_view *tvi_crop_samples(const tv_view *image, const tv_region *crop);
 
 /// The part of plane `index` that a crop uses.
 tv_view *tvi_crop_plane(const tv_view *image, const tv_region *crop, int index);

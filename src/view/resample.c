@@ -1,5 +1,4 @@
-// The storage that resamples. Each row of the result is blended from two of the input, and then
-// stretched along its length.
+// The storage that resamples. Each row of the result is made from two of the input.
 #include "base/error.h"
 #include "cpu/float_mode.h"
 #include "cpu/stretcher.h"
@@ -19,6 +18,8 @@ typedef struct resampler {
     tvi_computed computed;
     int down, along; ///< the axes; `down` is -1 if only one is resampled
     tvi_ratio ratios[2];
+    tvi_arrangement wanted; ///< of the input
+    int64_t pitch, step; ///< as in tvi_byte_pixels, for pixels that are read in place; or 0 and 1
     uint8_t ties[];
 } resampler;
 
@@ -60,9 +61,10 @@ static void measure(const resampler *self, const tv_region *region, tvi_stretche
     s->kernels = tvi_current_tier();
     s->dtype = self->computed.storage.layout.dtype;
     s->linear = self->ratios[1].method == TV_LINEAR;
-    s->channels = 1;
+    int64_t channels = 1;
     for (int i = rank - arrangement->dense + 1; i < rank; i++)
-        s->channels *= region->size.v[arrangement->order[i]];
+        channels *= region->size.v[arrangement->order[i]];
+    s->pixels = (tvi_byte_pixels){channels, self->pitch ? self->pitch : channels, self->step};
     s->first = region->origin.v[self->along];
     s->count = region->size.v[self->along];
     input_for(&self->computed, 0, region, input);
@@ -74,11 +76,12 @@ static void measure(const resampler *self, const tv_region *region, tvi_stretche
 
 static int64_t room(const tvi_computed *computed, const tv_region *region)
 {
+    const resampler *self = (const resampler *)computed;
     tvi_stretcher s;
     tv_region input;
-    measure((const resampler *)computed, region, &s, &input);
+    measure(self, region, &s, &input);
     return (int64_t)sizeof(bench) + tvi_stretcher_room(&s) + TVI_CACHE_LINE +
-           2 * tvi_room_to_fetch(computed->inputs[0], &input.size, &computed->arrangement);
+           2 * tvi_room_to_fetch(computed->inputs[0], &input.size, &self->wanted);
 }
 
 /// How many of the rows are fetched together. They stop where the room is full, or where skipping
@@ -117,13 +120,13 @@ static tv_status compute(const tvi_computed *computed, const tv_region *region,
     tv_region input;
     measure(self, region, &wanted, &input);
     if (workshop->fresh || s->first != wanted.first || s->count != wanted.count ||
-        s->channels != wanted.channels) {
+        s->pixels.channels != wanted.pixels.channels) {
         *s = wanted;
         tvi_stretcher_init(s, &self->ratios[1], workshop->room + sizeof(bench));
     }
     int64_t taken = (int64_t)sizeof(bench) +
                     tvi_ceil_div(tvi_stretcher_room(s), TVI_CACHE_LINE) * TVI_CACHE_LINE;
-    int64_t row_bytes = tvi_room_to_fetch(computed->inputs[0], &input.size, arrangement);
+    int64_t row_bytes = tvi_room_to_fetch(computed->inputs[0], &input.size, &self->wanted);
 
     tvi_lines lines = {&region->size, 0};
     for (int i = 0; i < region->size.rank - arrangement->dense; i++)
@@ -143,7 +146,7 @@ static tv_status compute(const tvi_computed *computed, const tv_region *region,
             input.size.v[self->down] = last_of(&taps[rows - 1]) + 1 - taps[0].first;
         }
         tvi_patch in;
-        TV_TRY(tvi_fetch(computed->inputs[0], &input, arrangement, workshop->room + taken,
+        TV_TRY(tvi_fetch(computed->inputs[0], &input, &self->wanted, workshop->room + taken,
                          workshop->copier, &in));
         stretch_band(self, s, lines, out, done, &in, taps, rows);
     }
@@ -174,6 +177,32 @@ static void arrange(const tv_view *view, const int axes[2], tvi_arrangement *arr
     }
     for (arrangement->dense = 1; order[view->rank - arrangement->dense] != axes[1];)
         arrangement->dense++;
+}
+
+/// Pixels of bytes can be read where they lie, even if their channels are reversed or are only some
+/// of those in memory, as when RGB is a view of BGRA.
+static void choose_input(resampler *self, tv_resample_method method)
+{
+    const tv_view *input = self->computed.inputs[0];
+    self->wanted = self->computed.arrangement;
+    self->pitch = 0;
+    self->step = 1;
+    if (method != TV_LINEAR || !tvi_is_memory(input->storage) ||
+        input->storage->layout.dtype != TV_U8 || self->wanted.dense > 2)
+        return;
+    tvi_layout layout;
+    tvi_lower(input, &layout);
+    int inner = self->wanted.order[input->rank - 1];
+    int64_t pitch = layout.strides[self->along] / 8, channels = 1, step = 1;
+    if (self->wanted.dense == 2 && layout.shape.v[inner] > 1) {
+        channels = layout.shape.v[inner];
+        step = layout.strides[inner] / 8;
+    }
+    if (pitch >= channels && pitch <= 4 && tvi_abs(step) == 1) {
+        self->wanted.dense = 0;
+        self->pitch = pitch;
+        self->step = step;
+    }
 }
 
 /// The first result that reads index `bound` or a later one; by its first tap, or by its last.
@@ -209,6 +238,7 @@ static tv_view *new_resampler(tv_view *input, const tv_extents *shape, const int
     self->computed.storage.why_read_only = "it is the lazy result of resample";
     self->down = axes[0];
     self->along = axes[1];
+    choose_input(self, method);
     tvi_keep_format(&self->computed.storage, input);
     tvi_draft draft;
     tvi_draft_root(&draft, &self->computed.storage);

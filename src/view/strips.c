@@ -62,6 +62,8 @@ static bool find_patch(const tvi_transfer *piece, const tv_region *region, const
 {
     const tvi_computed *source = (const tvi_computed *)piece->src.storage;
     tvi_layout to, along;
+    if (!tvi_is_memory(piece->dst.storage))
+        return false;
     tvi_side_lower(&piece->dst, &piece->shape, &to);
     if (to.dtype != source->storage.layout.dtype || tvi_chain_converts(piece->chain))
         return false;
@@ -77,8 +79,15 @@ static bool find_patch(const tvi_transfer *piece, const tv_region *region, const
         along.strides[axis] = piece->src.step[i] * to.strides[i];
         along.offset += piece->src.step[i] < 0 ? (to.shape.v[i] - 1) * to.strides[i] : 0;
     }
-    return tvi_as_patch(tvi_buffer_of(piece->dst.storage, true, copier), &along,
-                        &source->arrangement, patch);
+    uint8_t *buffer = tvi_buffer_of(piece->dst.storage, true, copier);
+    if (tvi_as_patch(buffer, &along, &source->arrangement, patch))
+        return true;
+    if (!source->packs_too)
+        return false;
+    tvi_arrangement packed = source->arrangement;
+    tvi_move_in_order(packed.order, source->whole_axis, region->size.rank - 1);
+    packed.dense++;
+    return tvi_as_patch(buffer, &along, &packed, patch);
 }
 
 static tv_status compute(const tvi_computed *source, const tv_region *region, const tvi_patch *out,
@@ -96,11 +105,14 @@ static tv_status copy_strips(tvi_transfer *piece, tvi_workshop *workshop)
     const tvi_computed *source = (const tvi_computed *)piece->src.storage;
     tvi_copier *copier = workshop->copier;
     tvi_request request;
-    int64_t used;
+    tvi_patch patch;
+    bool direct;
     for (;;) {
-        used = request_for(piece, &request);
+        int64_t used = request_for(piece, &request);
+        direct = used == request.count && !copier->control.beyond_cache &&
+                 find_patch(piece, &request.region, copier, &patch);
         bool has_gaps = request.count > MOST_CHANNELS * used && request.bytes > TVI_CALL_BYTES;
-        if (request.bytes <= TVI_STRIP_BYTES && !has_gaps &&
+        if (request.bytes <= (direct ? TVI_CHUNK_BYTES : TVI_STRIP_BYTES) && !has_gaps &&
             source->storage.class->recipe->room(source, &request.region) <= TVI_WORKSHOP_BYTES)
             break;
         int axis = axis_to_cut(piece, MOST_CHANNELS);
@@ -110,9 +122,7 @@ static tv_status copy_strips(tvi_transfer *piece, tvi_workshop *workshop)
     }
     TV_TRY(tvi_count_work(&copier->control, TVI_COMPUTING_COST * request.bytes));
 
-    tvi_patch patch;
-    if (used == request.count && !copier->control.beyond_cache &&
-        find_patch(piece, &request.region, copier, &patch))
+    if (direct)
         return compute(source, &request.region, &patch, workshop);
     tvi_storage strip;
     tvi_memory_borrow(&strip, workshop->room + TVI_WORKSHOP_BYTES);
@@ -121,7 +131,7 @@ static tv_status copy_strips(tvi_transfer *piece, tvi_workshop *workshop)
     tvi_as_patch(strip.buffer, &strip.layout, &source->arrangement, &patch);
     TV_TRY(compute(source, &request.region, &patch, workshop));
     tvi_enter_block(&piece->src, &piece->shape, &request, &strip);
-    return tvi_copy_in_memory(piece, copier);
+    return tvi_walk(piece, &copier->visitor);
 }
 
 static tv_status work(tvi_transfer *piece, tvi_copier *copier)

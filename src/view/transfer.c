@@ -65,7 +65,9 @@ void tvi_transfer_region(tvi_transfer *transfer, const tvi_storage *dst, const t
 tv_status tvi_walk(tvi_transfer *transfer, tvi_visitor *visitor)
 {
     const tvi_storage *dst = transfer->dst.storage, *src = transfer->src.storage;
-    if (dst->class->resolve)
+    bool scatters =
+        visitor->takes_composites && src->class->recipe && dst->class->cuts && !dst->has_foreign;
+    if (dst->class->resolve && !scatters)
         return dst->class->resolve(transfer, &transfer->dst, visitor);
     if (src->class->resolve &&
         !(src->class->cuts && visitor->takes_composites && !tvi_is_memory(dst)))

@@ -27,7 +27,8 @@ struct tvi_visitor {
     /// Called for each piece, which it may change.
     tv_status (*visit)(tvi_transfer *piece, tvi_visitor *self);
     /// Where the destination is a leaf but not memory, the source is left as it is at its first
-    /// composite, so that each block can be put together before it is written.
+    /// composite, so that each block can be put together before it is written. And a composite in
+    /// memory is left whole where the source is computed, so that its pieces share each strip.
     bool takes_composites;
 };
 

@@ -129,7 +129,7 @@ TEST(every_mover_writes_its_elements_and_touches_nothing_else)
         for (int mover = 0; mover <= TVI_GATHER; mover++)
             for (int path = 0; path < 4; path++)
                 CHECK(seen.paths[mover][path / 2][path % 2] > 0 ||
-                      (mover == TVI_SHUFFLE && !kernels->has_lookup));
+                      (mover == TVI_SHUFFLE && kernels->table == 0));
         CHECK(seen.staged > 0 && seen.crowded > 0);
     }
 }

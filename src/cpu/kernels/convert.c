@@ -11,6 +11,7 @@ SIMD_INLINE bool convert(uint8_t *dst, const uint8_t *src, int64_t count,
     EACH_BLOCK(at, count, SIMD_BYTES)
     {
         vi32 v[4];
+        fetch_blocks_ahead(src, at, load);
         TVI_UNROLL
         for (int k = 0; k < 4; k++) {
             vi32 lanes = load_lanes(load, src + (at + k * SIMD_WORDS) * bytes_loaded(load), &c);

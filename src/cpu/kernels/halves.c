@@ -5,6 +5,7 @@ void TIER(unpack)(uint8_t *dst, const uint8_t *src, int64_t count)
 {
     EACH_BLOCK(at, count, SIMD_BYTES / 2)
     {
+        fetch_ahead(src + at, 1);
         vu16 pairs = simd_load_bytes_widened(src + at);
         simd_store(dst + 2 * at, (vu8)((pairs | pairs << 4) & 0x0f0f));
     }

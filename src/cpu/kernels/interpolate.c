@@ -1,35 +1,6 @@
 // Linear interpolation between rows, and along a row: bytes in fixed point, and floats as they are.
 #include "cpu/kernels/tier.h"
 
-enum {
-    ALONG_BITS = TVI_ALONG_BITS,
-    RESULT_BITS = 7 + ALONG_BITS,
-    HALF = 1 << (RESULT_BITS - 1),
-};
-
-static void blend_bytes(uint8_t *dst, const uint8_t *a, const uint8_t *b, int64_t count,
-                        int16_t weight)
-{
-    const vi16 weights = (vi16){0} + weight;
-    EACH_BLOCK(at, count, SIMD_BYTES / 2)
-    {
-        vi16 first = (vi16)(simd_load_bytes_widened(a + at) << 7);
-        vi16 second = (vi16)(simd_load_bytes_widened(b + at) << 7);
-        simd_store(dst + 2 * at, (vu8)(first + 2 * simd_multiply_high(second - first, weights)));
-    }
-    for (int64_t i = 0; count < SIMD_BYTES / 2 && i < count; i++)
-        ((int16_t *)dst)[i] = (int16_t)(128 * a[i] + 2 * (128 * (b[i] - a[i]) * weight >> 16));
-}
-
-static void stretch_bytes(uint8_t *restrict dst, const int16_t *restrict a,
-                          const int16_t *restrict b, int64_t count, double weight)
-{
-    int16_t second = tvi_fixed_weight(weight, ALONG_BITS),
-            first = (int16_t)((1 << ALONG_BITS) - second);
-    for (int64_t i = 0; i < count; i++)
-        dst[i] = (uint8_t)((a[i] * first + b[i] * second + HALF) >> RESULT_BITS);
-}
-
 // Equal neighbours give themselves, so that flat areas stay flat, infinite ones too.
 #define DEFINE_BLEND(name, real, vector)                                                           \
     SIMD_INLINE void name(uint8_t *dst, const uint8_t *a, const uint8_t *b, int64_t count,         \
@@ -57,67 +28,103 @@ DEFINE_BLEND(blend_f64, double, vf64)
 void TIER(blend)(uint8_t *dst, const uint8_t *a, const uint8_t *b, int64_t count, double weight,
                  tv_dtype dtype)
 {
-    if (dtype == TV_U8)
-        blend_bytes(dst, a, b, count, tvi_fixed_weight(weight, 15));
-    else if (dtype == TV_F32)
+    if (dtype == TV_F32)
         blend_f32(dst, a, b, count, weight);
     else
         blend_f64(dst, a, b, count, weight);
 }
 
-SIMD_INLINE void stretch(uint8_t *dst, const uint8_t *row, const tvi_tap *taps, int64_t channels,
-                         int64_t first, int64_t end, tv_dtype dtype)
+SIMD_INLINE void stretch(uint8_t *dst, const uint8_t *row, const tvi_tap *taps, int64_t count,
+                         int64_t channels, tv_dtype dtype)
 {
-    const int64_t size = dtype == TV_U8    ? 1
-                         : dtype == TV_F32 ? 4
-                                           : 8,
-                  pitch = channels * tvi_max(size, 2);
-    dst += first * channels * size;
-    for (const tvi_tap *tap = taps + first; tap < taps + end; tap++, dst += channels * size) {
+    const int64_t pitch = channels * (dtype == TV_F32 ? 4 : 8);
+    for (const tvi_tap *tap = taps; tap < taps + count; tap++, dst += pitch) {
         const uint8_t *a = row + tap->first * pitch, *b = tap->weight > 0 ? a + pitch : a;
-        if (dtype == TV_U8)
-            stretch_bytes(dst, (const int16_t *)a, (const int16_t *)b, channels, tap->weight);
-        else if (dtype == TV_F32)
+        if (dtype == TV_F32)
             blend_f32(dst, a, b, channels, tap->weight);
         else
             blend_f64(dst, a, b, channels, tap->weight);
     }
 }
 
-void TIER(stretch)(uint8_t *dst, const uint8_t *row, const tvi_tap *taps, int64_t channels,
-                   int64_t first, int64_t end, tv_dtype dtype)
+void TIER(stretch)(uint8_t *dst, const uint8_t *row, const tvi_tap *taps, int64_t count,
+                   int64_t channels, tv_dtype dtype)
 {
-    if (dtype == TV_U8)
-        stretch(dst, row, taps, channels, first, end, TV_U8);
-    else if (dtype == TV_F64)
-        stretch(dst, row, taps, channels, first, end, TV_F64);
+    if (dtype == TV_F64)
+        stretch(dst, row, taps, count, channels, TV_F64);
     else if (channels == 1)
-        stretch(dst, row, taps, 1, first, end, TV_F32);
+        stretch(dst, row, taps, count, 1, TV_F32);
     else if (channels == 3)
-        stretch(dst, row, taps, 3, first, end, TV_F32);
+        stretch(dst, row, taps, count, 3, TV_F32);
     else
-        stretch(dst, row, taps, channels, first, end, TV_F32);
+        stretch(dst, row, taps, count, channels, TV_F32);
 }
 
-#if SIMD_HAS_LOOKUP
-void TIER(look_up)(uint8_t *dst, const uint8_t *row, const tvi_lookups *lookups)
+// Bytes are interpolated along each row, cut to 15 bits, and then interpolated between the rows.
+enum {
+    ONE = 1 << TVI_WEIGHT_BITS,
+    CUT = 7,
+    POINT = 2 * TVI_WEIGHT_BITS - CUT,
+    HALF = 1 << (POINT - 1),
+};
+
+SIMD_INLINE void sample(uint8_t *restrict dst, const uint8_t *a, const uint8_t *b, int16_t down,
+                        const tvi_tap *taps, int64_t count, int64_t channels, int64_t pitch,
+                        int64_t step)
 {
-    static const uint8_t LOW_BYTES[16] = {0, 4, 8, 12};
-    const vu8 low_bytes = load_apart(LOW_BYTES, 0);
-    const tvi_lookups l = *lookups;
-    for (int64_t at = 0; at < l.count; at += SIMD_LANES) {
-        const uint8_t *windows[SIMD_LANES];
-        TVI_UNROLL
-        for (int lane = 0; lane < SIMD_LANES; lane++)
-            windows[lane] = row + 2 * (int64_t)l.window[at + lane];
-        vu8 pairs = simd_lookup(simd_load_lanes(windows), simd_load(l.indices + 16 * at));
-        vi32 sums = simd_multiply_pairs((vi16)pairs, (vi16)simd_load(l.weights + 8 * at));
-        vu32 results = (vu32)simd_lookup((vu8)((sums + HALF) >> RESULT_BITS), low_bytes);
-        TVI_UNROLL
-        for (int lane = 0; lane < SIMD_LANES; lane++, dst += l.each) {
-            uint32_t four = results[4 * lane];
-            memcpy(dst, &four, sizeof four);
+    const int16_t up = (int16_t)(ONE - down);
+    for (const tvi_tap *tap = taps; tap < taps + count; tap++, dst += channels) {
+        const int64_t first = tap->first * pitch, second = first + (tap->weight > 0 ? pitch : 0);
+        const int16_t right = tvi_fixed_weight(tap->weight, TVI_WEIGHT_BITS);
+        const int16_t left = (int16_t)(ONE - right);
+        for (int64_t i = 0; i < channels; i++) {
+            int64_t x = first + i * step, y = second + i * step;
+            int16_t upper = (int16_t)((a[x] * left + a[y] * right) >> CUT);
+            int16_t lower = (int16_t)((b[x] * left + b[y] * right) >> CUT);
+            dst[i] = (uint8_t)((upper * up + lower * down + HALF) >> POINT);
         }
+    }
+}
+
+void TIER(sample)(uint8_t *dst, const uint8_t *a, const uint8_t *b, int16_t down,
+                  const tvi_tap *taps, int64_t count, const tvi_byte_pixels *pixels)
+{
+    if (pixels->channels > 4)
+        sample(dst, a, b, down, taps, count, pixels->channels, pixels->pitch, 1);
+    else
+        sample(dst, a, b, down, taps, count, tvi_min(pixels->channels, 4), pixels->pitch,
+               pixels->step);
+}
+
+#if SIMD_TABLE_BYTES
+SIMD_INLINE vu32 along_row(const uint8_t *row, const int32_t *window, vu8 indices, vi16 weights)
+{
+    const uint8_t *tables[SIMD_TABLES];
+    TVI_UNROLL
+    for (int i = 0; i < SIMD_TABLES; i++)
+        tables[i] = row + window[i];
+    vu8 bytes = simd_load_tables(tables);
+    return (vu32)simd_multiply_pairs((vi16)simd_lookup(&bytes, 1, indices) & 0xff, weights);
+}
+
+void TIER(look_up)(uint8_t *dst, const uint8_t *a, const uint8_t *b, int16_t down,
+                   const tvi_lookups *lookups)
+{
+    static const uint8_t LOW_BYTES[TVI_WIDEST_VECTOR] = {0,  4,  8,  12, 16, 20, 24, 28,
+                                                         32, 36, 40, 44, 48, 52, 56, 60};
+    const vu8 low_bytes = load_apart(LOW_BYTES, 0);
+    const vi16 between = (vi16)SIMD_SPLAT(vi32, down << 16 | (ONE - down));
+    const tvi_lookups l = *lookups;
+    for (int64_t at = 0; at < l.count; at += SIMD_TABLES) {
+        vu8 indices = simd_load(l.indices + SIMD_TABLE_BYTES * at);
+        vi16 weights = (vi16)simd_load(l.weights + SIMD_TABLE_BYTES / 2 * at);
+        vu32 upper = along_row(a, l.window + at, indices, weights) >> CUT;
+        vu32 lower = along_row(b, l.window + at, indices, weights) << (16 - CUT) & 0xffff0000;
+        vi32 sums = simd_multiply_pairs((vi16)(upper | lower), between);
+        vu8 rounded = (vu8)((sums + HALF) >> POINT), results = simd_lookup(&rounded, 1, low_bytes);
+        TVI_UNROLL
+        for (int i = 0; i < SIMD_TABLES; i++, dst += l.each)
+            memcpy(dst, (const uint8_t *)&results + i * SIMD_TABLE_BYTES, SIMD_TABLE_BYTES / 4);
     }
 }
 #endif

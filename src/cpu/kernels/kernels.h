@@ -8,9 +8,9 @@
 #include "layout/dtype.h"
 #include "plan/step.h"
 
-/// A converting kernel takes at least this many numbers, on any tier.
+/// The bytes of the widest vector of any tier.
 enum {
-    TVI_CONVERT_BLOCK = 32
+    TVI_WIDEST_VECTOR = 64
 };
 
 /// How a converting kernel gets a number into a lane of 32 bits: as an int32 up to
@@ -91,7 +91,8 @@ typedef struct tvi_convert_args {
     double low_f64, high_f64;
 } tvi_convert_args;
 
-/// Returns false if a check fails. With `stream`, `dst` and `count` are multiples of a cache line.
+/// Takes at least as many numbers as a vector has bytes. Returns false if a check fails. With
+/// `stream`, `dst` and `count` are multiples of a cache line.
 typedef bool tvi_convert_kernel(uint8_t *dst, const uint8_t *src, int64_t count,
                                 const tvi_convert_args *args, bool stream);
 
@@ -107,18 +108,19 @@ typedef void tvi_scale_kernel(uint8_t *dst, const uint8_t *src, int64_t count,
                               const tvi_convert_args *args, const tvi_factors *factors,
                               bool stream);
 
-/// A rearrangement of bytes that repeats for each of a row of pixels. A step loads 16 bytes from
-/// each of `inputs` places, and builds `outputs` vectors that hold `pixels` pixels.
+/// A rearrangement of bytes that repeats for each of a row of pixels. A step loads a table from
+/// each of `inputs` places, and builds `outputs` tables that hold `pixels` pixels.
 typedef struct tvi_pattern {
+    const struct tvi_kernels *kernels; ///< whose tables it is made for
     int inputs, outputs;
     int pixels;
     int margin; ///< the pixels that must be left for a step's loads and stores to stay among them
     int rows;   ///< of the destination: 1, or one for each output
     int64_t dst_pitch, src_pitch; ///< from one pixel to the next
     int64_t input_at[4];
-    int64_t source_of[32];     ///< for each byte of a pixel, row after row
-    uint8_t indices[4][4][16]; ///< by output and input
-    uint32_t set_bits;         ///< are set in each pixel, if it has 4 bytes and there is one row
+    int64_t source_of[32];                 ///< for each byte of a pixel, row after row
+    uint8_t places[4 * TVI_WIDEST_VECTOR]; ///< of each byte of the outputs, in the inputs
+    uint32_t set_bits; ///< are set in each pixel, if it has 4 bytes and there is one row
 } tvi_pattern;
 
 /// The cache lines of the next tile's source, to be fetched bit by bit while this one is written.
@@ -137,8 +139,8 @@ static inline void tvi_look_ahead(tvi_lookahead *ahead, int64_t lines)
 
 typedef struct tvi_kernels {
     const char *name;
-    int lanes; ///< of 16 bytes, in a vector
-    bool has_lookup;
+    int64_t vector, table; ///< bytes in a vector, and in a table for lookups; 0 without those
+    const struct tvi_kernels *narrower; ///< for rows too short for these vectors; or NULL
 
     /// Copies `count` cells of `width` bytes. Each side has a table of offsets, or NULL if packed.
     void (*move)(uint8_t *dst, const int64_t *dst_at, const uint8_t *src, const int64_t *src_at,
@@ -146,13 +148,13 @@ typedef struct tvi_kernels {
 
     /// For cells of 1, 2, 4, 8 or 16 bytes. Source column j is contiguous, at `src_at[j]`.
     /// Destination row i is contiguous, at `dst_at[i]`, or without that table at `i * pitch`. Takes
-    /// at least 16 / width rows, and `lanes` times as many columns. `crowded` says that the source
+    /// at least 16 / width rows, and a vector of columns. `crowded` says that the source
     /// lines would not stay in the first-level cache from one row to the next.
     void (*transpose)(uint8_t *dst, const int64_t *dst_at, int64_t pitch, const uint8_t *src,
                       const int64_t *src_at, int64_t rows, int64_t columns, int64_t width,
                       bool crowded);
 
-    /// Without `has_lookup`, this goes byte by byte.
+    /// Without lookups, this goes byte by byte.
     void (*shuffle)(uint8_t *dst, int64_t row_pitch, const uint8_t *src, int64_t pixels,
                     const tvi_pattern *pattern);
 
@@ -178,6 +180,11 @@ typedef struct tvi_kernels {
     tvi_scale_kernel *const (*scale)[TVI_LOADS][TVI_STORES];
     tvi_scale_kernel *affine_f64;
 
+    /// Converts bytes by a list of the 256 results, of 1 or 2 bytes each. NULL where lookups are
+    /// too narrow for that to pay.
+    void (*translate)(uint8_t *dst, const uint8_t *src, int64_t count, const uint8_t *results,
+                      int64_t width, bool stream);
+
     /// Gathers `runs` runs of `count` numbers of `width` bytes into one packed run. Strides count
     /// numbers. Up to a cache line more may be written.
     void (*spread)(uint8_t *dst, const uint8_t *src, int64_t count, int64_t stride, int64_t runs,
@@ -194,4 +201,10 @@ typedef struct tvi_kernels {
     const tvi_picture_kernels *picture;
 } tvi_kernels;
 
-extern const tvi_kernels tvi_kernels_portable, tvi_kernels_avx2;
+extern const tvi_kernels tvi_kernels_portable, tvi_kernels_avx2, tvi_kernels_avx512;
+
+/// The kernels for rows of `bytes`.
+static inline const tvi_kernels *tvi_kernels_for(const tvi_kernels *kernels, int64_t bytes)
+{
+    return bytes < kernels->vector && kernels->narrower ? kernels->narrower : kernels;
+}

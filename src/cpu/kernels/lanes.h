@@ -211,6 +211,14 @@ SIMD_INLINE constants constants_for(const tvi_convert_args *args, tvi_load load,
     return c;
 }
 
+SIMD_INLINE void fetch_blocks_ahead(const uint8_t *src, int64_t at, tvi_load load)
+{
+    TVI_UNROLL
+    for (int64_t byte = 0; byte < 8 * SIMD_BYTES; byte += TVI_CACHE_LINE)
+        if (byte < bytes_loaded(load) * SIMD_BYTES)
+            fetch_ahead(src + at * bytes_loaded(load) + byte, 1);
+}
+
 /// Stores a block: four encoded vectors.
 SIMD_INLINE void store_block(uint8_t *dst, const vi32 v[4], bool is_float, tvi_store store,
                              bool stream)

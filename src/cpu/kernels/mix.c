@@ -39,10 +39,14 @@ SIMD_INLINE void mix_rows(uint8_t *const dst[4], const uint8_t *const src[6], in
         for (int in = 0; in < 4; in++)
             w[out][in] = (vi16){0} + (int16_t)(in < 3 ? mix->weights[out][in] : mix->offsets[out]);
     }
-    memcpy(from, src, sizeof from);
+    memcpy(from, src, (sampling == TVI_AVERAGED ? 6 : 3) * sizeof *from);
 
     EACH_BLOCK(at, count, SIMD_BYTES)
     {
+        if (sampling == TVI_REPEATED) {
+            fetch_ahead(from[0] + at, 1);
+            fetch_ahead(from[1] + at, 1);
+        }
         if (sampling == TVI_AVERAGED) {
             vi16 a = load_mean(from[0] + at, from[3] + at),
                  b = load_mean(from[1] + at, from[4] + at),

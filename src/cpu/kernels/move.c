@@ -65,6 +65,8 @@ void TIER(move)(uint8_t *dst, const int64_t *dst_at, const uint8_t *src, const i
         IN_PARTS(8);
     else if (width <= 32)
         IN_PARTS(16);
+    else if (width <= 64)
+        IN_PARTS(32);
     else if (width <= 2 * SIMD_BYTES)
         IN_PARTS(SIMD_BYTES);
     else

@@ -5,17 +5,23 @@
 #include "plan/taps.h"
 
 enum {
-    TVI_WINDOW = 8,      ///< blended numbers that one lookup chooses from
-    TVI_ALONG_BITS = 14, ///< after the point, in the weights along a row of bytes
+    TVI_WEIGHT_BITS = 14 ///< after the point, in the weights of bytes
 };
 
-/// The lookups that interpolate along a row of blended bytes. Each gives `each` results, from one
-/// window of that row.
+/// How the channels of a row of bytes lie.
+typedef struct tvi_byte_pixels {
+    int64_t channels;
+    int64_t pitch; ///< from one pixel to the next
+    int64_t step;  ///< from one channel to the next
+} tvi_byte_pixels;
+
+/// The lookups that interpolate along a row of bytes. Each gives `each` results, from one window of
+/// that row, which is as long as a table.
 typedef struct tvi_lookups {
     int64_t each, count;
     const int32_t *window;  ///< where each starts
-    const uint8_t *indices; ///< 16 for each: the bytes of four pairs of numbers
-    const int16_t *weights; ///< 8 for each
+    const uint8_t *indices; ///< a table for each: the places of pairs of bytes, in lanes of 16 bits
+    const int16_t *weights; ///< of those
 } tvi_lookups;
 
 typedef struct tvi_picture_kernels {
@@ -23,16 +29,22 @@ typedef struct tvi_picture_kernels {
     void (*mix)(uint8_t *const dst[4], const uint8_t *const src[6], int64_t count,
                 const tvi_mix *mix);
 
-    /// Interpolates between two rows. Bytes give numbers of 16 bits, with 7 after the point.
+    /// Interpolates between two rows of floats.
     void (*blend)(uint8_t *dst, const uint8_t *a, const uint8_t *b, int64_t count, double weight,
                   tv_dtype dtype);
 
-    /// Interpolates along a blended row, whose pixels have `channels` numbers. Each has a tap;
-    /// those from `first` up to `end` are made.
-    void (*stretch)(uint8_t *dst, const uint8_t *row, const tvi_tap *taps, int64_t channels,
-                    int64_t first, int64_t end, tv_dtype dtype);
+    /// Interpolates along a row of floats. Each of `count` pixels has a tap, and `channels`
+    /// numbers.
+    void (*stretch)(uint8_t *dst, const uint8_t *row, const tvi_tap *taps, int64_t count,
+                    int64_t channels, tv_dtype dtype);
 
-    /// The same for bytes, faster; NULL without a byte lookup. Each lookup writes 4 bytes, and
-    /// their count is a multiple of the lanes.
-    void (*look_up)(uint8_t *dst, const uint8_t *row, const tvi_lookups *lookups);
+    /// Does both at once, for bytes. `down` is the weight of `b`, in fixed point. The step
+    /// between channels is 1, or for up to four of them -1.
+    void (*sample)(uint8_t *dst, const uint8_t *a, const uint8_t *b, int16_t down,
+                   const tvi_tap *taps, int64_t count, const tvi_byte_pixels *pixels);
+
+    /// The same, faster; NULL without lookups. Each writes a quarter of a table, and they fill
+    /// whole vectors.
+    void (*look_up)(uint8_t *dst, const uint8_t *a, const uint8_t *b, int16_t down,
+                    const tvi_lookups *lookups);
 } tvi_picture_kernels;

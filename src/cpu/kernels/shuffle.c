@@ -2,9 +2,9 @@
 // reordering channels, and skipping elements.
 #include "cpu/kernels/tier.h"
 
-#if SIMD_HAS_LOOKUP
+#if SIMD_TABLE_BYTES
 
-/// Which side's lanes are neighbours in memory, and so move as whole vectors.
+/// Which side's tables are neighbours in memory, and so move as whole vectors.
 typedef enum form {
     DENSE_OUTPUT,
     DENSE_INPUT,
@@ -13,11 +13,11 @@ typedef enum form {
 
 SIMD_INLINE void store_apart(uint8_t *to, int64_t distance, vu8 v)
 {
-    uint8_t *lanes[SIMD_LANES];
+    uint8_t *tables[SIMD_TABLES];
     TVI_UNROLL
-    for (int lane = 0; lane < SIMD_LANES; lane++)
-        lanes[lane] = to + lane * distance;
-    simd_store_lanes(lanes, v);
+    for (int i = 0; i < SIMD_TABLES; i++)
+        tables[i] = to + i * distance;
+    simd_store_tables(tables, v);
 }
 
 /// Does the first `count` pixels. Stores may spill into those after them.
@@ -29,34 +29,35 @@ SIMD_INLINE void shuffle(uint8_t *dst, int64_t row_pitch, const uint8_t *src, in
     const vu8 set_bits =
         inputs == 1 && outputs == 1 ? (vu8)SIMD_SPLAT(vu32, pattern->set_bits) : (vu8){0};
     int64_t input_at[4];
-    vu8 indices[4][4];
+    vu8 places[4];
     TVI_UNROLL
-    for (int in = 0; in < inputs; in++) {
+    for (int in = 0; in < inputs; in++)
         input_at[in] = pattern->input_at[in];
-        TVI_UNROLL
-        for (int out = 0; out < outputs; out++)
-            indices[out][in] = load_apart(pattern->indices[out][in], 0);
-    }
+    TVI_UNROLL
+    for (int out = 0; out < outputs; out++)
+        places[out] = load_apart(pattern->places + out * SIMD_TABLE_BYTES, 0);
 
-    EACH_BLOCK(pixel, count, SIMD_LANES * pixels)
+    EACH_BLOCK(pixel, count, SIMD_TABLES * pixels)
     {
         const uint8_t *from = src + pixel * src_pitch;
         uint8_t *to = dst + pixel * dst_pitch;
         vu8 loaded[4];
         TVI_UNROLL
         for (int in = 0; in < inputs; in++)
+            if (dense == DENSE_INPUT || in * SIMD_BYTES % TVI_CACHE_LINE == 0)
+                fetch_ahead(from + (dense == DENSE_INPUT ? input_at[in] : in * SIMD_BYTES),
+                            src_pitch);
+        TVI_UNROLL
+        for (int in = 0; in < inputs; in++)
             loaded[in] = dense == DENSE_INPUT ? simd_load(from + input_at[in])
                                               : load_apart(from + input_at[in], pixels * src_pitch);
         TVI_UNROLL
         for (int out = 0; out < outputs; out++) {
-            vu8 v = set_bits;
-            TVI_UNROLL
-            for (int in = 0; in < inputs; in++)
-                v |= simd_lookup(loaded[in], indices[out][in]);
+            vu8 v = simd_lookup(loaded, inputs, places[out]) | set_bits;
             if (dense == DENSE_OUTPUT)
                 simd_store(to + out * row_pitch, v);
             else
-                store_apart(to + out * INT64_C(16), pixels * dst_pitch, v);
+                store_apart(to + out * (int64_t)SIMD_TABLE_BYTES, pixels * dst_pitch, v);
         }
     }
 }
@@ -65,7 +66,9 @@ static void shuffle_vectors(uint8_t *dst, int64_t row_pitch, const uint8_t *src,
                             const tvi_pattern *pattern)
 {
     int64_t step_bytes = pattern->pixels * pattern->dst_pitch;
-    form dense = step_bytes == 16 ? DENSE_OUTPUT : step_bytes > 16 ? DENSE_INPUT : NEITHER_DENSE;
+    form dense = step_bytes == SIMD_TABLE_BYTES  ? DENSE_OUTPUT
+                 : step_bytes > SIMD_TABLE_BYTES ? DENSE_INPUT
+                                                 : NEITHER_DENSE;
 
 #define KEY(form, inputs, outputs) (((int)(form)*5 + (inputs)) * 5 + (outputs))
 #define CASE(form, inputs, outputs)                                                                \
@@ -90,8 +93,8 @@ void TIER(shuffle)(uint8_t *dst, int64_t row_pitch, const uint8_t *src, int64_t 
                    const tvi_pattern *pattern)
 {
     int64_t done = 0;
-#if SIMD_HAS_LOOKUP
-    if (pixels - pattern->margin >= (int64_t)(SIMD_LANES - 1) * pattern->pixels) {
+#if SIMD_TABLE_BYTES
+    if (pixels - pattern->margin >= (int64_t)(SIMD_TABLES - 1) * pattern->pixels) {
         done = pixels - (pattern->margin - pattern->pixels);
         shuffle_vectors(dst, row_pitch, src, done, pattern);
     }

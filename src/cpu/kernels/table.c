@@ -8,17 +8,21 @@ static const tvi_picture_kernels PICTURE = {
     .mix = TIER(mix),
     .blend = TIER(blend),
     .stretch = TIER(stretch),
-#if SIMD_HAS_LOOKUP
+    .sample = TIER(sample),
+#if SIMD_TABLE_BYTES
     .look_up = TIER(look_up),
 #endif
 };
 
 const tvi_kernels TIER(kernels) = {
     .name = QUOTE(TVI_TIER),
-    .lanes = SIMD_LANES,
+    .vector = SIMD_BYTES,
+    .table = SIMD_TABLE_BYTES,
+#ifdef TVI_TIER_AVX512
+    .narrower = &tvi_kernels_avx2,
+#endif
     .move = TIER(move),
     .transpose = TIER(transpose),
-    .has_lookup = SIMD_HAS_LOOKUP,
     .shuffle = TIER(shuffle),
     .stream_runs = TIER(stream_runs),
     .fence = TIER(fence),
@@ -28,6 +32,9 @@ const tvi_kernels TIER(kernels) = {
     .zero_extend_64 = TIER(zero_extend_64),
     .scale = TIER(scale),
     .affine_f64 = TIER(affine_f64),
+#if 4 * SIMD_TABLE_BYTES == 256
+    .translate = TIER(translate),
+#endif
     .spread = TIER(spread),
     .widen_range = TIER(widen_range),
     .unpack = TIER(unpack),

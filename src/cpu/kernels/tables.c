@@ -13,9 +13,10 @@ SIMD_INLINE void spread(uint8_t *dst, const uint8_t *src, int64_t count, int64_t
             memcpy(&bits, from, (size_t)width);
             vu8 v =
                 width == 4 ? (vu8)SIMD_SPLAT(vu32, (uint32_t)bits) : (vu8)SIMD_SPLAT(vu64, bits);
-            for (int64_t at = 0; at < count * width; at += 2 * SIMD_BYTES) {
-                simd_store(dst + at, v);
-                simd_store(dst + at + SIMD_BYTES, v);
+            for (int64_t at = 0; at < count * width; at += TVI_CACHE_LINE) {
+                TVI_UNROLL
+                for (int part = 0; part < TVI_CACHE_LINE; part += SIMD_BYTES)
+                    simd_store(dst + at + part, v);
             }
         } else if (stride == 1 && count >= SIMD_WORDS) {
             memcpy(dst, from, (size_t)(count * width));

@@ -4,6 +4,7 @@
 #include "base/arith.h"
 #include "cpu/kernels/kernels.h"
 #include "cpu/simd/simd.h"
+#include "cpu/tuning.h"
 
 #define TIER(name) TIER_PASTE(name, TVI_TIER)
 #define TIER_PASTE(name, tier) TIER_PASTE_(name, tier)
@@ -18,6 +19,7 @@ DECLARE_KERNEL(fence);
 DECLARE_KERNEL(stream);
 DECLARE_KERNEL(zero_extend_64);
 DECLARE_KERNEL(affine_f64);
+DECLARE_KERNEL(translate);
 DECLARE_KERNEL(spread);
 DECLARE_KERNEL(widen_range);
 DECLARE_KERNEL(unpack);
@@ -26,6 +28,7 @@ DECLARE_KERNEL(pack);
 DECLARE_PICTURE_KERNEL(mix);
 DECLARE_PICTURE_KERNEL(blend);
 DECLARE_PICTURE_KERNEL(stretch);
+DECLARE_PICTURE_KERNEL(sample);
 DECLARE_PICTURE_KERNEL(look_up);
 extern tvi_scale_kernel *const TIER(scale)[TVI_OPS][TVI_LOADS][TVI_STORES];
 extern tvi_convert_kernel *const TIER(convert)[TVI_LOADS][TVI_STORES];
@@ -39,15 +42,25 @@ extern tvi_convert_kernel *const TIER(map)[TVI_MAPS];
          at = at == at##_last ? at + 1 : tvi_min(at + (block), at##_last))
 // NOLINTEND(bugprone-macro-parentheses)
 
-/// Loads the lanes of a vector from places that lie `distance` apart.
+/// Prefetches further along a run, which goes forward if `direction` is positive.
+SIMD_INLINE void fetch_ahead(const uint8_t *at, int64_t direction)
+{
+    int64_t distance = direction > 0 ? TVI_RUN_AHEAD : -TVI_RUN_AHEAD;
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): that may be past the end of any object.
+    __builtin_prefetch((const void *)((uintptr_t)at + (uintptr_t)distance));
+}
+
+#if SIMD_TABLE_BYTES
+/// Loads the tables of a vector from places that lie `distance` apart.
 SIMD_INLINE vu8 load_apart(const uint8_t *from, int64_t distance)
 {
-    const uint8_t *lanes[SIMD_LANES];
+    const uint8_t *tables[SIMD_TABLES];
     TVI_UNROLL
-    for (int lane = 0; lane < SIMD_LANES; lane++)
-        lanes[lane] = from + lane * distance;
-    return simd_load_lanes(lanes);
+    for (int i = 0; i < SIMD_TABLES; i++)
+        tables[i] = from + i * distance;
+    return simd_load_tables(tables);
 }
+#endif
 
 /// Copies from `part` to twice as many bytes, as two moves that may overlap.
 SIMD_INLINE void copy_ends(uint8_t *dst, const uint8_t *src, int64_t bytes, int64_t part)

@@ -3,7 +3,7 @@
 
 #include <immintrin.h>
 
-#define SIMD_HAS_LOOKUP 1
+#define SIMD_TABLE_BYTES 16
 #define SIMD_HAS_F16 1
 
 SIMD_INLINE void simd_stream(void *to, vu8 v)
@@ -31,7 +31,12 @@ SIMD_INLINE vu8 simd_load_lanes(const uint8_t *const from[SIMD_LANES])
     return (vu8)_mm256_set_m128i(load_16_bytes(from[1]), load_16_bytes(from[0]));
 }
 
-SIMD_INLINE void simd_store_lanes(uint8_t *const to[SIMD_LANES], vu8 v)
+SIMD_INLINE vu8 simd_load_tables(const uint8_t *const from[2])
+{
+    return simd_load_lanes(from);
+}
+
+SIMD_INLINE void simd_store_tables(uint8_t *const to[2], vu8 v)
 {
     _mm_storeu_si128((void *)to[0], half_of((__m256i)v, 0));
     _mm_storeu_si128((void *)to[1], half_of((__m256i)v, 1));
@@ -57,9 +62,17 @@ SIMD_INLINE vu8 simd_zip_high(vu8 a, vu8 b, int width)
     }
 }
 
-SIMD_INLINE vu8 simd_lookup(vu8 table, vu8 indices)
+SIMD_INLINE vu8 simd_lookup(const vu8 *tables, int count, vu8 places)
 {
-    return (vu8)_mm256_shuffle_epi8((__m256i)table, (__m256i)indices);
+    vu8 found = {0};
+    TVI_UNROLL
+    for (int i = 0; i < count; i++) {
+        // Places in other tables get the high bit, which gives zero. Loops compute this once.
+        __m256i own =
+            _mm256_adds_epu8((__m256i)(places - (uint8_t)(16 * i)), _mm256_set1_epi8(112));
+        found |= (vu8)_mm256_shuffle_epi8((__m256i)tables[i], count == 1 ? (__m256i)places : own);
+    }
+    return found;
 }
 
 SIMD_INLINE vi32 simd_load_widened(const void *from, int width, bool is_signed)

@@ -1,9 +1,11 @@
 // Primitives for any target of gcc or clang: one lane, in the compiler's own vector operations.
 #pragma once
 
-/// simd_lookup(): bytes of each lane by index, where 0x80 gives zero. And simd_multiply_pairs():
-/// the sum of each two neighbouring products of 16 bits.
-#define SIMD_HAS_LOOKUP 0
+/// In a tier that can look up bytes, a vector is one table of this size, or several. It then has:
+/// - simd_lookup(): bytes by their places in the same table of up to 4 vectors, put end to end
+/// - simd_load_tables() and simd_store_tables(), with an address for each
+/// - simd_multiply_pairs(): the sum of each two neighbouring products of 16 bits
+#define SIMD_TABLE_BYTES 0
 #define SIMD_HAS_F16 0 ///< simd_load_f16() and simd_to_f16()
 
 #ifdef __clang__
@@ -37,11 +39,6 @@ SIMD_INLINE void simd_fence(void)
 SIMD_INLINE vu8 simd_load_lanes(const uint8_t *const from[SIMD_LANES])
 {
     return simd_load(from[0]);
-}
-
-SIMD_INLINE void simd_store_lanes(uint8_t *const to[SIMD_LANES], vu8 v)
-{
-    simd_store(to[0], v);
 }
 
 /// Within each lane, alternates the elements of `width` bytes from the low or high halves.

@@ -8,7 +8,9 @@
 #include <stdint.h>
 #include <string.h>
 
-#ifdef TVI_TIER_AVX2
+#if defined TVI_TIER_AVX512
+#define SIMD_LANES 4
+#elif defined TVI_TIER_AVX2
 #define SIMD_LANES 2
 #else
 #define SIMD_LANES 1
@@ -55,10 +57,16 @@ SIMD_INLINE void simd_store(void *to, vu8 v)
 // Subtracting zero, unlike adding it, leaves every float as it is.
 #define SIMD_SPLAT(type, x) ((x) - (type){0})
 
-#ifdef TVI_TIER_AVX2
+#if defined TVI_TIER_AVX512
+#include "cpu/simd/avx512.h"
+#elif defined TVI_TIER_AVX2
 #include "cpu/simd/avx2.h"
 #else
 #include "cpu/simd/portable.h"
+#endif
+
+#if SIMD_TABLE_BYTES
+#define SIMD_TABLES (SIMD_BYTES / SIMD_TABLE_BYTES)
 #endif
 
 /// Stores past the cache if `stream` is set; `to` is then aligned.
