@@ -49,6 +49,12 @@ tv_view *counting(const tv_extents *shape, const tv_alloc_options *options);
 int64_t random_below(int64_t bound);
 void random_bytes(uint8_t *bytes, size_t size);
 
+#ifdef __x86_64__
+#define HOSTILE_FLOAT_MODE 0xc040 // flush to zero, denormals are zero, round up, trap on everything
+#else
+#define HOSTILE_FLOAT_MODE 0x1400000 // flush to zero, and round up
+#endif
+
 /// Bytes with an inaccessible page directly before them, or directly after.
 typedef struct guarded {
     uint8_t *bytes;

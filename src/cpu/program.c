@@ -2,9 +2,9 @@
 #include "cpu/program.h"
 
 #include "base/error.h"
+#include "base/float_mode.h"
 #include "base/machine.h"
 #include "base/parallel.h"
-#include "cpu/float_mode.h"
 #include "cpu/halves.h"
 #include "cpu/tiers.h"
 #include "cpu/tile.h"

@@ -3,7 +3,7 @@
 #include "cpu/pipeline.h"
 
 #include "base/arith.h"
-#include "cpu/float_mode.h"
+#include "base/float_mode.h"
 
 #include <float.h>
 #include <string.h>

@@ -3,6 +3,7 @@
 #include "plan/mix.h"
 
 #include "base/error.h"
+#include "base/float_mode.h"
 
 #include <string.h>
 
@@ -102,6 +103,7 @@ tv_status tvi_mix_init(tvi_mix *mix, const tvi_pixels *from, const tvi_pixels *t
 {
     TV_TRY(check_stated(from, to));
     *mix = (tvi_mix){.outputs = count};
+    uint32_t host_mode = tvi_enter_float_mode();
     for (int out = 0; out < count; out++) {
         formula f = between(tvi_formats[to->format].components[first + out], from, to);
         // Half of the last bit makes the final shift round; each product that is cut short loses
@@ -114,5 +116,6 @@ tv_status tvi_mix_init(tvi_mix *mix, const tvi_pixels *from, const tvi_pixels *t
         }
         mix->offsets[out] = nearest(offset);
     }
+    tvi_leave_float_mode(host_mode);
     return TV_OK;
 }

@@ -3,6 +3,7 @@
 #include "plan/taps.h"
 
 #include "base/arith.h"
+#include "base/float_mode.h"
 
 #include <string.h>
 
@@ -17,12 +18,14 @@ size_t tvi_ties_size(const tvi_ratio *ratio)
 void tvi_settle_ties(const tvi_ratio *ratio, uint8_t *ties)
 {
     memset(ties, 0, tvi_ties_size(ratio));
+    uint32_t host_mode = tvi_enter_float_mode();
     double step = (double)ratio->from / (double)ratio->to, centre = step / 2;
     for (int64_t i = 0; i < ratio->to; i++) {
         bool falls_short = centre - (double)(int64_t)centre > 0.5;
         ties[i / 8] |= (uint8_t)(falls_short << i % 8);
         centre += step;
     }
+    tvi_leave_float_mode(host_mode);
 }
 
 void tvi_list_taps(const tvi_ratio *ratio, int64_t first, int64_t count, tvi_tap *taps)
@@ -34,6 +37,7 @@ void tvi_list_taps(const tvi_ratio *ratio, int64_t first, int64_t count, tvi_tap
         (__int128)(2 * first + 1) * ratio->from + (linear ? ratio->to : 0);
     int64_t whole = (int64_t)(position / unit) - linear, rest = (int64_t)(position % unit);
     const int64_t whole_step = 2 * ratio->from / unit, rest_step = 2 * ratio->from % unit;
+    uint32_t host_mode = tvi_enter_float_mode();
     for (int64_t i = first; i < first + count; i++, taps++) {
         bool inside = linear && whole >= 0 && whole < ratio->from - 1;
         bool earlier = rest == 0 && ratio->ties && (ratio->ties[i / 8] >> i % 8 & 1);
@@ -43,4 +47,5 @@ void tvi_list_taps(const tvi_ratio *ratio, int64_t first, int64_t count, tvi_tap
         whole += whole_step + (rest >= unit);
         rest -= rest >= unit ? unit : 0;
     }
+    tvi_leave_float_mode(host_mode);
 }

@@ -2,7 +2,6 @@
 #include "view/colour.h"
 
 #include "base/error.h"
-#include "cpu/float_mode.h"
 #include "view/axes.h"
 #include "view/mixers.h"
 #include "view/planes.h"
@@ -19,15 +18,6 @@ tv_view *tvi_label_image(tv_view *view, const tvi_pixels *pixels)
     if (image)
         image->storage->pixels = *pixels;
     return image;
-}
-
-static tv_status find_mix(tvi_mix *mix, const tvi_pixels *from, const tvi_pixels *to, int first,
-                          int count)
-{
-    uint32_t host_mode = tvi_enter_float_mode();
-    tv_status status = tvi_mix_init(mix, from, to, first, count);
-    tvi_leave_float_mode(host_mode);
-    return status;
 }
 
 /// Looks at a new storage as `image` looks at its own, but for the number of channels; or, without
@@ -55,7 +45,7 @@ static tv_view *look_like(tv_view *root, const tv_view *image, bool same_map)
 static tv_view *mix(tv_view *image, const tvi_pixels *from, const tvi_pixels *to)
 {
     tvi_mix rule;
-    TVI_TRY_NULL(find_mix(&rule, from, to, 0, tvi_channels(to->format)));
+    TVI_TRY_NULL(tvi_mix_init(&rule, from, to, 0, tvi_channels(to->format)));
     if (!tvi_shares_chroma(from->format))
         return look_like(tvi_mix_pixels(image, to->axis, &rule), image, false);
     // Converting the whole image, and cutting the result as the view is cut, keeps pixels and
@@ -114,8 +104,8 @@ static bool has_samples(const tv_view *image, const tvi_pixels *to, const int64_
 static tv_view *compute_samples(tv_view *image, const tvi_pixels *from, const tvi_pixels *to)
 {
     tvi_mix luma, chroma;
-    TVI_TRY_NULL(find_mix(&luma, from, to, 0, 1));
-    TVI_TRY_NULL(find_mix(&chroma, from, to, 1, 2));
+    TVI_TRY_NULL(tvi_mix_init(&luma, from, to, 0, 1));
+    TVI_TRY_NULL(tvi_mix_init(&chroma, from, to, 1, 2));
     return tvi_mix_down(image, tvi_formats[to->format].shift_y, &luma, &chroma);
 }
 

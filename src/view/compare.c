@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "base/arith.h"
 #include "base/error.h"
+#include "base/float_mode.h"
 #include "view/axes.h"
 #include "view/scales.h"
 
@@ -97,6 +98,7 @@ typedef struct worst {
 static worst scan(const comparer *c, const batch values[2], int64_t count)
 {
     worst found = {.at = -1};
+    uint32_t host_mode = tvi_enter_float_mode();
     for (int64_t i = 0; i < count; i++) {
         number expected = number_at(&values[1], c->wide[1], i);
         double error = distance(number_at(&values[0], c->wide[0], i), expected);
@@ -112,6 +114,7 @@ static worst scan(const comparer *c, const batch values[2], int64_t count)
         }
         found.mismatches += mismatch;
     }
+    tvi_leave_float_mode(host_mode);
     return found;
 }
 

@@ -1,7 +1,7 @@
 // Quantization parameters as callers give them and get them back.
 #include "base/arith.h"
 #include "base/error.h"
-#include "cpu/float_mode.h"
+#include "base/float_mode.h"
 #include "view/axes.h"
 #include "view/scales.h"
 #include "view/steps.h"

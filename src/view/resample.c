@@ -1,6 +1,5 @@
 // The storage that resamples. Each row of the result is made from two of the input.
 #include "base/error.h"
-#include "cpu/float_mode.h"
 #include "cpu/stretcher.h"
 #include "cpu/tiers.h"
 #include "cpu/tuning.h"
@@ -244,7 +243,6 @@ static tv_view *new_resampler(tv_view *input, const tv_extents *shape, const int
     tvi_draft_root(&draft, &self->computed.storage);
     tvi_draft_label_like(&draft, input);
 
-    uint32_t host_mode = tvi_enter_float_mode();
     uint8_t *ties = self->ties;
     for (int i = 0; i < 2; ties += tvi_ties_size(&ratios[i++])) {
         if (tvi_ties_size(&ratios[i]) > 0) {
@@ -262,7 +260,6 @@ static tv_view *new_resampler(tv_view *input, const tv_extents *shape, const int
             all_valid ? INT64_MAX
                       : tvi_max(first_reaching(&ratios[i], dim->valid_end, true), dim->valid_begin);
     }
-    tvi_leave_float_mode(host_mode);
     return tvi_draft_finish(&draft);
 }
 

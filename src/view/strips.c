@@ -3,8 +3,8 @@
 #include "view/strips.h"
 
 #include "base/error.h"
+#include "base/float_mode.h"
 #include "base/machine.h"
-#include "cpu/float_mode.h"
 #include "cpu/scratch.h"
 #include "cpu/tuning.h"
 #include "view/blocks.h"

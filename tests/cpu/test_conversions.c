@@ -1,7 +1,7 @@
 // Every conversion on every tier against a plain reference in long doubles, with guard pages, and
 // under a hostile floating-point mode.
 #include "base/arith.h"
-#include "cpu/float_mode.h"
+#include "base/float_mode.h"
 #include "cpu/program.h"
 #include "cpu/tiers.h"
 #include "support.h"
@@ -171,11 +171,7 @@ TEST(every_real_type_converts_to_every_other_on_every_tier)
 
 TEST(the_hosts_float_mode_changes_nothing_and_is_kept)
 {
-#ifdef __x86_64__
-    check_all_pairs(0xc040); // flush to zero, denormals are zero, round up, and trap on everything
-#else
-    check_all_pairs(0x1400000); // flush to zero, and round up
-#endif
+    check_all_pairs(HOSTILE_FLOAT_MODE);
 }
 
 RUN_TESTS(CASE(every_real_type_converts_to_every_other_on_every_tier),

@@ -22,6 +22,25 @@ TEST(padding_gives_the_layout_of_arm_compute_library)
     tv_accessor_close(&a);
 }
 
+TEST(the_accessor_tells_pixels_codes_and_half_bytes)
+{
+    tv_accessor a;
+    TV_AUTO tv_view *pixels = tv_zeros(TV_U8, TV_EXTENTS(2, 5, 4), NULL);
+    TV_AUTO tv_view *image = tv_image(TV_BGRA, &pixels, 1, NULL);
+    OK(tv_accessor_open(&a, image, TV_CAN_READ));
+    CHECK(a.format == TV_BGRA && a.channels == 4 && !a.quantized);
+    tv_accessor_close(&a);
+
+    TV_AUTO tv_view *halves = tv_zeros(TV_I4, TV_EXTENTS(3, 5), NULL);
+    TV_AUTO tv_view *codes = tv_quantized(halves, &(tv_quantization){.scale = 2});
+    TV_AUTO tv_view *rows = tv_slice(codes, 0, 1, 3, 1);
+    OK(tv_accessor_open(&a, rows, TV_CAN_READ));
+    CHECK(a.quantized && a.format == TV_NO_FORMAT && a.channels == 1 && a.dtype == TV_I4);
+    CHECK(!a.data && a.element_bits == 4 && a.first_bit == 4 && a.span == 6 &&
+          tv_extents_equal(&a.strides, TV_EXTENTS(20, 4)));
+    tv_accessor_close(&a);
+}
+
 TEST(a_window_reports_its_own_size_and_writes_through_to_its_parent)
 {
     TV_AUTO tv_view *parent = counting(TV_EXTENTS(3, 4), NULL);
@@ -100,6 +119,7 @@ TEST(a_comparison_reports_the_worst_element)
 }
 
 RUN_TESTS(CASE(padding_gives_the_layout_of_arm_compute_library),
+          CASE(the_accessor_tells_pixels_codes_and_half_bytes),
           CASE(a_window_reports_its_own_size_and_writes_through_to_its_parent),
           CASE(an_accessor_needs_memory_and_the_right_to_write),
           CASE(views_may_be_released_in_any_order), CASE(a_comparison_reports_the_worst_element))

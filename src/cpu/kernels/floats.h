@@ -1,5 +1,5 @@
 // Float formats and rounding, on vectors: float32 to and from narrower floats, and floats to
-// integers. Everything assumes the default floating-point mode; see cpu/float_mode.h.
+// integers. Everything assumes the default floating-point mode; see base/float_mode.h.
 #pragma once
 
 #include "cpu/kernels/tier.h"
