@@ -36,7 +36,7 @@ typedef struct command {
     tv_status (*run)(const arguments *given, int *exit_status);
 } command;
 
-extern const command INFO_COMMAND, COPY_COMMAND, DIFF_COMMAND;
+extern const command INFO_COMMAND, COPY_COMMAND, DIFF_COMMAND, DEVICES_COMMAND, KERNEL_COMMAND;
 
 // main.c
 

@@ -8,7 +8,8 @@
 #include <strings.h>
 #include <unistd.h>
 
-static const command *const COMMANDS[] = {&INFO_COMMAND, &COPY_COMMAND, &DIFF_COMMAND};
+static const command *const COMMANDS[] = {&INFO_COMMAND, &COPY_COMMAND, &DIFF_COMMAND,
+                                          &DEVICES_COMMAND, &KERNEL_COMMAND};
 enum {
     COMMAND_COUNT = sizeof COMMANDS / sizeof COMMANDS[0]
 };
@@ -80,7 +81,7 @@ static void print_overview(FILE *stream)
           "files.\n\n",
           stream);
     for (int i = 0; i < COMMAND_COUNT; i++)
-        fprintf(stream, "  %-6s%s\n", COMMANDS[i]->name, COMMANDS[i]->summary);
+        fprintf(stream, "  %-9s%s\n", COMMANDS[i]->name, COMMANDS[i]->summary);
     fputs("\n'tenview COMMAND --help' says more, and 'tenview --version' gives the version.\n"
           "Exit status: 0, 1 for a difference found, 2 for an error.\n",
           stream);

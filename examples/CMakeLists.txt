@@ -9,3 +9,13 @@ endforeach()
 add_test(NAME example_camera_to_model COMMAND camera_to_model)
 add_test(NAME example_channel_concat COMMAND channel_concat)
 add_test(NAME example_procedural_volume COMMAND procedural_volume)
+
+# Kernels that check their own results. They run as tests where there must be a device.
+foreach(name add_exp concat_halves convolution matrix_product)
+  add_executable(${name} kernels/${name}.c kernels/harness.c)
+  target_link_libraries(${name} PRIVATE tenview::opencl m)
+  if(TENVIEW_TESTS)
+    add_test(NAME example_${name} COMMAND ${name})
+    set_tests_properties(example_${name} PROPERTIES LABELS opencl ENVIRONMENT TENVIEW_CACHE_DIR=)
+  endif()
+endforeach()

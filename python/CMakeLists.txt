@@ -3,7 +3,7 @@ find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 file(GLOB sources CONFIGURE_DEPENDS src/*.c)
 add_library(tenview_python MODULE ${sources})
 target_include_directories(tenview_python SYSTEM PRIVATE ${Python_INCLUDE_DIRS})
-target_link_libraries(tenview_python PRIVATE tenview::io)
+target_link_libraries(tenview_python PRIVATE tenview::io tenview::opencl)
 # The module has its own copy of the library, which stays apart from any other in the process.
 target_link_options(tenview_python PRIVATE -Wl,--exclude-libs,ALL -Wl,-z,nodelete)
 set(package ${PROJECT_BINARY_DIR}/python/tenview)

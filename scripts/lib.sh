@@ -23,12 +23,13 @@ need_packages() {
         apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
-need_compiler() { need_packages gcc libc6-dev cmake ninja-build libjson-c-dev; }
+need_compiler() { need_packages gcc libc6-dev cmake ninja-build libjson-c-dev opencl-c-headers; }
 
 # What the preset "dev" builds with, and the environment .venv.
 need_everything() {
     need_compiler
     need_packages g++ libcmocka-dev libdlpack-dev ca-certificates python3 python3-dev python3-venv
+    need_packages ocl-icd-libopencl1 pocl-opencl-icd
     local python=python3
     if ! python3 -c 'import sys; sys.exit(sys.version_info < (3, 11))'; then
         python=python3.11

@@ -17,7 +17,8 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   add_tier(avx512 -mavx512bw -mavx512dq -mavx512vl -mavx512vbmi -mprefer-vector-width=512)
 endif()
 
-file(GLOB core_sources CONFIGURE_DEPENDS base/*.c layout/*.c plan/*.c cpu/*.c view/*.c)
+file(GLOB core_sources CONFIGURE_DEPENDS base/*.c layout/*.c plan/*.c cpu/*.c view/*.c
+  writer/*.c writer/opencl_c/*.c)
 # Outside cpu/, loops run over a few axes, and setting up vectors for them only costs time.
 set(scalar_sources ${core_sources})
 list(FILTER scalar_sources EXCLUDE REGEX "/cpu/[^/]*$")
@@ -35,8 +36,24 @@ target_link_libraries(tenview_io PUBLIC tenview_core)
 set_target_properties(tenview_io PROPERTIES OUTPUT_NAME tenview-io)
 add_library(tenview::io ALIAS tenview_io)
 
+find_path(TENVIEW_OPENCL_HEADERS CL/cl.h)
+file(GLOB generator_sources CONFIGURE_DEPENDS opencl/copy/*.c)
+if(TENVIEW_OPENCL_HEADERS)
+  file(GLOB opencl_sources CONFIGURE_DEPENDS opencl/*.c)
+  add_library(tenview_opencl ${opencl_sources} ${generator_sources})
+  target_include_directories(tenview_opencl SYSTEM PRIVATE ${TENVIEW_OPENCL_HEADERS})
+else()
+  message(STATUS "No CL/cl.h (Debian: opencl-c-headers), so tenview::opencl will have no devices")
+  add_library(tenview_opencl opencl/absent/absent.c ${generator_sources})
+endif()
+target_link_libraries(tenview_opencl PUBLIC tenview_core PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+# Drivers call back into this library when they free a buffer.
+target_link_options(tenview_opencl PRIVATE -Wl,-z,nodelete)
+set_target_properties(tenview_opencl PROPERTIES OUTPUT_NAME tenview-opencl)
+add_library(tenview::opencl ALIAS tenview_opencl)
+
 target_include_directories(tenview_core INTERFACE ${PROJECT_SOURCE_DIR}/include)
-set_target_properties(tenview_core tenview_io PROPERTIES
+set_target_properties(tenview_core tenview_io tenview_opencl PROPERTIES
   VERSION ${PROJECT_VERSION}
   SOVERSION ${PROJECT_VERSION_MAJOR}
   ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib

@@ -17,5 +17,17 @@ foreach(source ${sources})
   set_tests_properties(${name} PROPERTIES TIMEOUT 300)
 endforeach()
 
-set_target_properties(test_cxx PROPERTIES CXX_STANDARD 17 CXX_EXTENSIONS OFF)
+# These need a device, and fail without one. They call OpenCL themselves to make its objects.
+find_library(OPENCL NAMES OpenCL libOpenCL.so.1 REQUIRED)
+add_library(tenview_test_rig STATIC opencl/rig.c)
+target_include_directories(tenview_test_rig SYSTEM PUBLIC ${TENVIEW_OPENCL_HEADERS})
+target_link_libraries(tenview_test_rig PUBLIC tenview_test_support tenview::opencl ${OPENCL})
+list(FILTER sources INCLUDE REGEX "/opencl/[^/]*$")
+foreach(source ${sources})
+  cmake_path(GET source STEM name)
+  target_link_libraries(${name} PRIVATE tenview_test_rig)
+  set_tests_properties(${name} PROPERTIES LABELS opencl TIMEOUT 900)
+endforeach()
+
+set_target_properties(test_cxx test_kernel_cxx PROPERTIES CXX_STANDARD 17 CXX_EXTENSIONS OFF)
 target_link_options(test_reusable_plan PRIVATE -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc)

@@ -41,7 +41,8 @@ TV_API void tv_accessor_close_(tv_view *view);
 // struct. The compiler can then keep its fields in registers across stores to the elements.
 
 /// Opens an accessor on a view with TV_CAN_ACCESS_MEMORY. `access` is TV_CAN_READ, or
-/// TV_CAN_READ_WRITE to write through its pointers.
+/// TV_CAN_READ_WRITE to write through its pointers. A view with TV_CAN_MAP is mapped, as by
+/// tv_map(), until the accessor is closed.
 static inline tv_status tv_accessor_open(tv_accessor *accessor, tv_view *view, unsigned access)
 {
     tv_accessor opened;

@@ -3,6 +3,7 @@
 #ifndef TENVIEW_BACKEND_H
 #define TENVIEW_BACKEND_H
 
+#include "device_backend.h"
 #include "memory.h"
 
 TV_BEGIN_DECLS

@@ -41,6 +41,7 @@ typedef enum tv_status {
     TV_ERR_PERMISSION,  ///< the system denied access to a file
     TV_ERR_FORMAT,      ///< a damaged file, or one of no known format
     TV_ERR_UNSUPPORTED, ///< valid input that tenview does not handle
+    TV_ERR_DEVICE,      ///< there is no device, or it or its driver failed
     TV_ERR_CANCELLED,   ///< the caller's `cancelled` callback returned true
 } tv_status;
 

@@ -12,6 +12,9 @@ typedef enum tv_byte_order {
     TV_BIG_ENDIAN,
 } tv_byte_order;
 
+/// See device.h.
+typedef struct tv_device tv_device;
+
 /// In every options struct, zero is the default, and a NULL pointer stands for all defaults.
 typedef struct tv_alloc_options {
     const char *axes;              ///< names, as for tv_with_axes()
@@ -21,7 +24,8 @@ typedef struct tv_alloc_options {
     size_t row_alignment;
     /// Only describe the tensor, and take no memory until tv_allocate(). See resize.h.
     bool deferred;
-    void *reserved[8];
+    tv_device *device; ///< default: host memory
+    void *reserved[7];
 } tv_alloc_options;
 
 /// Returns a view of new memory, last axis fastest, that starts on a multiple of 64 bytes. The
@@ -61,16 +65,16 @@ TV_API tv_status tv_strided_span(tv_dtype dtype, const tv_extents *shape, const 
                                  size_t *offset, size_t *size);
 
 /// Set `strides` to the bytes, or the bits, between neighbours on each axis. Both need
-/// TV_CAN_ACCESS_MEMORY. Elements that share bytes have no strides or offsets in bytes: asking for
-/// those fails with TV_ERR_TYPE.
+/// TV_CAN_ACCESS_MEMORY or TV_CAN_MAP. Elements that share bytes have no strides or offsets in
+/// bytes: asking for those fails with TV_ERR_TYPE.
 TV_API tv_status tv_strides(const tv_view *view, tv_extents *strides);
 TV_API tv_status tv_bit_strides(const tv_view *view, tv_extents *strides);
 
-/// True if the view is memory whose elements lie packed, last axis fastest.
+/// True if the view has strides, and its elements lie packed, last axis fastest.
 TV_API bool tv_is_contiguous(const tv_view *view);
 
 /// The bytes from element (0, 0, ...) to the element at `index`, and the way back. Both need
-/// TV_CAN_ACCESS_MEMORY, and fail with TV_ERR_RANGE where there is no such element. Of several
+/// strides, and fail with TV_ERR_RANGE where there is no such element. Of several
 /// elements at one offset, tv_offset_to_index() gives any.
 TV_API tv_status tv_index_to_offset(const tv_view *view, const tv_extents *index, int64_t *offset);
 TV_API tv_status tv_offset_to_index(const tv_view *view, int64_t offset, tv_extents *index);

@@ -8,6 +8,7 @@
 #include "compare.h"
 #include "compose.h"
 #include "copy.h"
+#include "device.h"
 #include "dlpack.h"
 #include "dtype.h"
 #include "extents.h"
@@ -22,6 +23,7 @@
 #include "resize.h"
 #include "runtime.h"
 #include "subtensor.h"
+#include "tensor_layout.h"
 #include "view.h"
 
 #endif

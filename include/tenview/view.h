@@ -36,6 +36,7 @@ enum {
     TV_CAN_READ_WRITE = TV_CAN_READ | TV_CAN_WRITE,
     TV_CAN_ACCESS_MEMORY = 4, ///< elements have addresses: see accessor.h
     TV_CAN_RESIZE = 8,        ///< the view is a root that owns its storage: see resize.h
+    TV_CAN_MAP = 16,          ///< elements lie at strides on a device: see device.h
 };
 
 /// The TV_CAN_ flags of a view. A call outside them fails with TV_ERR_CAPABILITY.

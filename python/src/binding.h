@@ -129,6 +129,24 @@ GETTER(view_range);
 GETTER(view_planes);
 extern PyMethodDef image_functions[];
 
+// devices.c
+
+static inline void release_device(tv_device **device)
+{
+    tv_device_release(*device);
+}
+#define AUTO_DEVICE __attribute__((cleanup(release_device))) tv_device
+
+/// Sets `*device` to a new reference; or to NULL, for None and "cpu".
+bool to_device(PyObject *object, tv_device **device);
+
+PyObject *view_map(PyObject *self, FASTCALL);
+PyObject *view_unmap(PyObject *self, FASTCALL);
+PyObject *view_enter(PyObject *self, FASTCALL);
+PyObject *view_exit(PyObject *self, FASTCALL);
+GETTER(view_device);
+extern PyMethodDef device_functions[];
+
 // subscript.c
 
 PyObject *view_subscript(PyObject *self, PyObject *key);

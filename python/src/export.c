@@ -55,6 +55,9 @@ static bool meets_request(const Py_buffer *buffer, int flags)
 static tv_status fill_buffer(PyObject *self, tv_accessor *accessor, Py_buffer *buffer, int flags)
 {
     static char nothing;
+    // An accessor would map it, for as long as some array happens to live.
+    if (tv_supports(view_of(self), TV_CAN_MAP))
+        return tv_fail(TV_ERR_CAPABILITY, "the view is on a device: map it, or copy it");
     TV_TRY(tv_accessor_open(accessor, view_of(self),
                             flags & PyBUF_WRITABLE ? TV_CAN_READ_WRITE : TV_CAN_READ));
     if (accessor->quantized)
@@ -96,7 +99,7 @@ static void *refuse_export(void)
 
 int view_get_buffer(PyObject *self, Py_buffer *buffer, int flags)
 {
-    tv_accessor *accessor = PyMem_Malloc(sizeof *accessor);
+    tv_accessor *accessor = PyMem_Calloc(1, sizeof *accessor);
     buffer->obj = NULL;
     if (!accessor) {
         PyErr_NoMemory();

@@ -287,12 +287,15 @@ static PyObject *to_complex(PyObject *self, FASTCALL)
 static PyObject *copy(PyObject *self, FASTCALL)
 {
     interruptible state = {0};
-    TV_AUTO tv_view *view = PARSE("copy", NULL) ? to_steady_view(self) : NULL;
+    PyObject *given;
+    AUTO_DEVICE *device = NULL;
+    TV_AUTO tv_view *view =
+        PARSE("copy | device", &given) && to_device(given, &device) ? to_steady_view(self) : NULL;
     if (!view)
         return NULL;
-    return new_view(is_small_copy(view, view)
+    return new_view(!device && is_small_copy(view, view)
                         ? tv_clone(view, NULL)
-                        : WITHOUT_GIL(tv_clone(view, make_interruptible(&state))));
+                        : WITHOUT_GIL(tv_clone_to(view, device, make_interruptible(&state))));
 }
 
 static PyObject *array(PyObject *self, FASTCALL)
@@ -371,8 +374,14 @@ PyMethodDef view_methods[] = {
                "The plain view of data that is in a blocked layout."),
     DOCUMENTED(item, "",
                "The only element, as a Python number: its real value, if it is quantized."),
-    DOCUMENTED(copy, "",
+    DOCUMENTED(copy, ", device='cpu'",
                "A copy in new, packed memory, with the same quantization or pixel format."),
+    ELSEWHERE(map, ", mode='r+'",
+              "A host view of a view on a device, until the end of a with statement or unmap().\n"
+              "mode is 'r', 'r+', or 'w' if every element will be overwritten."),
+    ELSEWHERE(unmap, "", "End the mapping that this view shows."),
+    METHOD("__enter__", view_enter, NULL),
+    METHOD("__exit__", view_exit, NULL),
     METHOD("__complex__", to_complex, NULL),
     METHOD("__array__", array, NULL),
     METHOD("__dlpack__", view_dlpack, NULL),

@@ -6,7 +6,7 @@ static PyObject *new_tensor(FASTCALL, const char *signature,
                                              const tv_alloc_options *))
 {
     PyObject *given[7];
-    const char *device;
+    AUTO_DEVICE *device = NULL;
     tv_extents shape;
     tv_dtype dtype;
     tv_padding padding;
@@ -14,16 +14,14 @@ static PyObject *new_tensor(FASTCALL, const char *signature,
     axis_names names;
     if (!PARSE(signature, given) || !to_extents(given[0], "shape", &shape) ||
         !to_dtype(given[1], &dtype) || !to_padding(given[3], shape.rank, &padding) ||
-        !to_text(given[4], "device", &device) ||
+        !to_device(given[4], &device) ||
         !to_size(given[5], "row_alignment", &options.row_alignment) ||
         !to_flag(given[6], &options.deferred))
         return NULL;
-    if (device && strcasecmp(device, "cpu") != 0)
-        return raise_status(TV_ERR_UNSUPPORTED,
-                            "unknown device %R: tensors are in host memory, 'cpu'", given[4]);
     OWNED *keeper = to_axis_names(given[2], shape.rank, &names);
     if (!keeper)
         return NULL;
+    options.device = device;
     options.axes = names.text;
     options.axis_names = names.listed ? names.list : NULL;
     return new_view(make(dtype, &shape, &options));
@@ -164,7 +162,7 @@ static PyMethodDef functions[] = {
         "empty" TENSOR_SIGNATURE "A new tensor, with unspecified values.\n\n"
         "padding is room around the elements, given as widths are to np.pad. With row_alignment,\n"
         "each row starts on a multiple of that many bytes. A deferred tensor takes no memory\n"
-        "until allocate()."),
+        "until allocate(). device is 'cpu' for host memory, or 'opencl', 'opencl:1' and so on."),
     METHOD("zeros", zeros, "zeros" TENSOR_SIGNATURE "A new tensor of zeros. See empty()."),
     METHOD(
         "concat", concat,
@@ -196,6 +194,7 @@ PyMODINIT_FUNC PyInit__core(void)
                  PyModule_AddFunctions(module, storage_functions) == 0 &&
                  PyModule_AddFunctions(module, value_functions) == 0 &&
                  PyModule_AddFunctions(module, image_functions) == 0 &&
+                 PyModule_AddFunctions(module, device_functions) == 0 &&
                  PyModule_AddStringConstant(module, "__version__", tv_version()) == 0;
     return ready ? Py_NewRef(module) : NULL;
 }

@@ -8,7 +8,9 @@ from tenview._core import (
     concat,
     copy,
     derive_quantization,
+    devices,
     empty,
+    explain,
     get_threads,
     image,
     plan,
@@ -22,6 +24,7 @@ from tenview._errors import (
     ArgumentError,
     BusyError,
     CapabilityError,
+    DeviceError,
     DTypeError,
     Error,
     FileError,
@@ -35,7 +38,7 @@ from tenview._errors import (
 from tenview._files import create, open, save
 from tenview._memory import from_buffer
 from tenview._storage import storage
-from tenview._support import Quantization
+from tenview._support import Device, Quantization
 
 __all__ = [
     "ArgumentError",
@@ -43,6 +46,8 @@ __all__ = [
     "CapabilityError",
     "Comparison",
     "DTypeError",
+    "Device",
+    "DeviceError",
     "Error",
     "FileError",
     "FormatError",
@@ -60,7 +65,9 @@ __all__ = [
     "copy",
     "create",
     "derive_quantization",
+    "devices",
     "empty",
+    "explain",
     "from_buffer",
     "get_threads",
     "image",

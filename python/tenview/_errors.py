@@ -69,6 +69,10 @@ class UnsupportedError(Error, ValueError):
     """Valid input that tenview does not handle."""
 
 
+class DeviceError(Error, RuntimeError):
+    """There is no OpenCL device, or it or its driver failed."""
+
+
 # In the order of tv_status.
 BY_STATUS: tuple[type[Error], ...] = (
     Error,
@@ -87,4 +91,5 @@ BY_STATUS: tuple[type[Error], ...] = (
     DeniedError,
     FormatError,
     UnsupportedError,
+    DeviceError,
 )

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from tenview._core import View
 
 _BUILT_IN_TYPES = {bool: "bool", int: "int64", float: "float64", complex: "complex128"}
-_CAPABILITIES = ("read", "write", "memory", "resize")
+_CAPABILITIES = ("read", "write", "memory", "resize", "map")
 
 
 def dtype_name(dtype: object) -> str:
@@ -78,6 +78,24 @@ def numbers(items: Sequence[Any]) -> object:
 
 def capability_names(flags: int) -> frozenset[str]:
     return frozenset(name for bit, name in enumerate(_CAPABILITIES) if flags >> bit & 1)
+
+
+class Device(NamedTuple):
+    """An OpenCL device. `id` is what `device=` takes; sizes are in bytes."""
+
+    id: str
+    name: str
+    kind: str
+    platform: str
+    driver: str
+    memory: int
+    largest_buffer: int
+    features: tuple[str, ...]
+
+
+def device_record(index: int, *facts: Any) -> Device:
+    features = tuple(filter(None, facts[-1].split(", ")))
+    return Device._make([f"opencl:{index}", *facts[:-1], features])
 
 
 def view_repr(description: str) -> str:

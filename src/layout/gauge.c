@@ -12,8 +12,8 @@ tvi_table *tvi_table_new(int64_t count, size_t width, bool has_offsets)
     size_t bytes = (size_t)count * width;
     tvi_table *table = tvi_malloc(sizeof *table + bytes * (has_offsets ? 2 : 1));
     if (table)
-        *table =
-            (tvi_table){1, count, table + 1, has_offsets ? (uint8_t *)(table + 1) + bytes : NULL};
+        *table = (tvi_table){1, count, table + 1,
+                             .offsets = has_offsets ? (uint8_t *)(table + 1) + bytes : NULL};
     return table;
 }
 
@@ -26,8 +26,11 @@ tvi_table *tvi_table_retain(tvi_table *table)
 
 void tvi_table_release(tvi_table *table)
 {
-    if (table && atomic_fetch_sub(&table->references, 1) == 1)
-        free(table);
+    if (!table || atomic_fetch_sub(&table->references, 1) > 1)
+        return;
+    if (table->forget)
+        table->forget(table->upload);
+    free(table);
 }
 
 static bool is_given(const tv_extents *extents)

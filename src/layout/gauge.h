@@ -10,6 +10,8 @@ typedef struct tvi_table {
     atomic_long references;
     int64_t count;
     void *scales, *offsets; ///< floats or doubles; NULL offsets are zeros
+    _Atomic(void *) upload; ///< a copy on a device, or NULL
+    void (*forget)(void *upload);
 } tvi_table;
 
 tvi_table *tvi_table_new(int64_t count, size_t width, bool has_offsets);

@@ -34,6 +34,40 @@ void tvi_layout_ordered(tvi_layout *layout, tv_dtype dtype, const tv_extents *sh
     }
 }
 
+void tvi_layout_packed_like(tvi_layout *layout, const tvi_layout *like)
+{
+    *layout = *like;
+    layout->offset = 0;
+    for (int i = 0; i < like->shape.rank; i++) {
+        int64_t own = tvi_abs(like->strides[i]), stride = own > 0 ? tvi_types[like->dtype].bits : 0;
+        for (int k = 0; k < like->shape.rank; k++) {
+            int64_t other = tvi_abs(like->strides[k]);
+            if (other > 0 && (other < own || (other == own && k > i)))
+                stride *= tvi_max(like->shape.v[k], 1);
+        }
+        layout->strides[i] = like->strides[i] < 0 ? -stride : stride;
+        layout->offset += like->strides[i] < 0 ? stride * tvi_max(like->shape.v[i] - 1, 0) : 0;
+    }
+}
+
+bool tvi_same_strides(const tvi_layout *a, const tvi_layout *b)
+{
+    for (int i = 0; i < a->shape.rank; i++)
+        if (a->shape.v[i] > 1 && a->strides[i] != b->strides[i])
+            return false;
+    return true;
+}
+
+int tvi_coarsest_axis(const tvi_layout *layout)
+{
+    int coarsest = -1;
+    for (int i = 0; i < layout->shape.rank; i++)
+        if (layout->shape.v[i] > 1 &&
+            tvi_abs(layout->strides[i]) > (coarsest < 0 ? 0 : tvi_abs(layout->strides[coarsest])))
+            coarsest = i;
+    return coarsest;
+}
+
 tv_status tvi_check_bits(tv_dtype dtype, int64_t bits, const char *what)
 {
     int unit = tvi_is_half_byte(dtype) ? 4 : 8;

@@ -20,6 +20,16 @@ void tvi_layout_packed(tvi_layout *layout, tv_dtype dtype, const tv_extents *sha
 void tvi_layout_ordered(tvi_layout *layout, tv_dtype dtype, const tv_extents *shape,
                         const int *order);
 
+/// Closes the gaps of a layout, and moves it to the start of its buffer. Its axes keep their order
+/// and direction, and strides of 0 stay.
+void tvi_layout_packed_like(tvi_layout *layout, const tvi_layout *like);
+
+/// For layouts of one shape. Axes of size 1 do not count.
+bool tvi_same_strides(const tvi_layout *a, const tvi_layout *b);
+
+/// The axis with the longest stride, among those that move; or -1.
+int tvi_coarsest_axis(const tvi_layout *layout);
+
 /// Lays a checked shape out from offset 0, by a caller's strides (NULL for packed), which it
 /// checks. They count units of `unit` bits.
 tv_status tvi_layout_strided(tvi_layout *layout, tv_dtype dtype, const tv_extents *shape,

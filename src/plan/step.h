@@ -28,6 +28,7 @@ typedef struct tvi_step {
     /// An element's place in the tables is a field of its index: see tvi_index.
     uint8_t shift, bits;
     const void *scales, *offsets; ///< in the type of the arithmetic; NULL offsets are zeros
+    struct tvi_table *table;      ///< that holds them
 } tvi_step;
 
 static inline bool tvi_step_changes(const tvi_step *step)

@@ -9,6 +9,10 @@
 tv_status tv_accessor_open_(tv_accessor *accessor, tv_view *view, unsigned access)
 {
     *accessor = (tv_accessor){0};
+    if (tv_supports(view, TV_CAN_MAP)) {
+        TV_AUTO tv_view *host = tv_map(view, TV_CAN_READ | (access & TV_CAN_WRITE));
+        return tv_accessor_open_(accessor, host, access);
+    }
     TV_TRY(tvi_require(view, TV_CAN_ACCESS_MEMORY | (access & TV_CAN_READ_WRITE), "the view"));
     TV_TRY(tvi_hold(view));
     tvi_layout layout;

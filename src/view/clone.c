@@ -6,14 +6,14 @@
 
 #include <tenview/memory.h>
 
-static tv_view *clone_planes(tv_view *image, const tv_copy_options *options)
+static tv_view *clone_planes(tv_view *image, tv_device *device, const tv_copy_options *options)
 {
     const tvi_pixels *pixels = &image->storage->pixels;
     tv_view *planes[3] = {NULL};
     bool cloned = true;
     for (int i = 0; cloned && i < tv_plane_count(pixels->format); i++) {
         TV_AUTO tv_view *plane = tv_plane(image, i);
-        cloned = (planes[i] = tv_clone(plane, options)) != NULL;
+        cloned = (planes[i] = tv_clone_to(plane, device, options)) != NULL;
     }
     TV_AUTO tv_view *whole = cloned ? tvi_planar_image(pixels, planes, NULL) : NULL;
     for (int i = 0; i < 3; i++)
@@ -49,18 +49,19 @@ static tv_view *with_own_scales(tv_view *codes, const tv_view *view)
     return result;
 }
 
-tv_view *tv_clone(tv_view *view, const tv_copy_options *options)
+tv_view *tv_clone_to(tv_view *view, tv_device *device, const tv_copy_options *options)
 {
     TVI_TRY_NULL(tvi_require(view, TV_CAN_READ, "the view"));
     if (keeps_its_samples(view))
-        return clone_planes(view, options);
+        return clone_planes(view, device, options);
     const char *names[TV_MAX_RANK];
     tv_extents shape = tv_shape(view);
     for (int i = 0; i < shape.rank; i++)
         names[i] = view->dims[i].name;
     TV_AUTO tv_view *stored = tv_stored(view);
-    TV_AUTO tv_view *copy = tv_empty(tv_type(view), &shape,
-                                     &(tv_alloc_options){.axis_names = view->names ? names : NULL});
+    TV_AUTO tv_view *copy =
+        tv_empty(tv_type(view), &shape,
+                 &(tv_alloc_options){.axis_names = view->names ? names : NULL, .device = device});
     TVI_TRY_NULL(tv_copy(copy, stored, options));
     if (view->scales)
         return with_own_scales(copy, view);
@@ -70,4 +71,9 @@ tv_view *tv_clone(tv_view *view, const tv_copy_options *options)
     pixels.format = tvi_shares_chroma(pixels.format) ? TV_YUV444 : pixels.format;
     pixels.axis = tvi_channel_axis(view);
     return tvi_label_image(copy, &pixels);
+}
+
+tv_view *tv_clone(tv_view *view, const tv_copy_options *options)
+{
+    return tv_clone_to(view, NULL, options);
 }

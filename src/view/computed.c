@@ -202,7 +202,7 @@ static void describe_planes(const tvi_storage *storage, tvi_text *text)
 
 tv_view *tvi_by_planes(tv_view *view)
 {
-    static const tvi_recipe RECIPE = {same_region, no_room, fetch_planes};
+    static const tvi_recipe RECIPE = {same_region, no_room, fetch_planes, NULL};
     static const tvi_storage_class CLASS = {
         .describe = describe_planes, .destroy = tvi_computed_destroy, .recipe = &RECIPE};
     TVI_TRY_NULL(tvi_require(view, 0, "the view"));

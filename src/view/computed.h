@@ -2,7 +2,11 @@
 // them. It is worked out a region at a time, in memory that stays in the cache.
 #pragma once
 
+#include "plan/mix.h"
+#include "plan/taps.h"
 #include "view/copier.h"
+
+#include <tenview/backend.h>
 
 /// Strided memory that holds a region. Strides count bytes.
 typedef struct tvi_patch {
@@ -36,6 +40,16 @@ typedef struct tvi_computed {
     bool packs_too;              ///< results may also lie with that axis innermost, and packed
 } tvi_computed;
 
+/// What is computed, apart from how the CPU does it.
+typedef struct tvi_rule {
+    tv_method method;
+    int axes[2];             ///< along which the input has other indices, or -1
+    const tvi_ratio *ratios; ///< for those, in resampling
+    const tvi_mix *mixes;    ///< one; or in mixing down, for luma and for chroma
+    int shift_y;
+    const int32_t *sources; ///< of a swizzle's channels
+} tvi_rule;
+
 struct tvi_recipe {
     /// The region of an input that a region needs.
     void (*input_for)(const tvi_computed *storage, int input, const tv_region *region,
@@ -45,6 +59,8 @@ struct tvi_recipe {
     /// Fills `out`, in the default float mode.
     tv_status (*compute)(const tvi_computed *storage, const tv_region *region, const tvi_patch *out,
                          tvi_workshop *workshop);
+    /// For a device. NULL if the values are those of the input.
+    tvi_rule (*rule)(const tvi_computed *storage);
 };
 
 /// Allocates a struct of `size` bytes that starts with a computed storage, of a checked shape. Its

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "view/blocks.h"
+#include "view/device_copy.h"
 #include "view/memory.h"
 #include "view/slabs.h"
 #include "view/strips.h"
@@ -84,7 +85,7 @@ static uint8_t *memory_like_block(const tvi_transfer *piece, bool write, const t
     return (uintptr_t)address % (uintptr_t)tvi_bytes_of(plan.dst_type) == 0 ? address : NULL;
 }
 
-static uint8_t *staging_buffer(tvi_copier *copier, bool write, int64_t size)
+uint8_t *tvi_staging_buffer(tvi_copier *copier, bool write, int64_t size)
 {
     if (copier->staging[write].size < size) {
         tvi_buffer_free(copier->staging[write].bytes);
@@ -117,7 +118,7 @@ static tv_status copy_by_blocks(tvi_transfer *piece, bool write, tvi_copier *cop
     if (direct)
         return tvi_foreign_move(foreign, write, &request, direct, copier);
 
-    if (!(block.buffer = staging_buffer(copier, write, request.bytes)))
+    if (!(block.buffer = tvi_staging_buffer(copier, write, request.bytes)))
         return tvi_failed();
     if (write)
         TV_TRY(tvi_copy_into_memory(piece, copier));
@@ -153,7 +154,10 @@ static tv_status copy_by_loans(tvi_transfer *piece, tvi_copier *copier)
 
 static tv_status copy_piece(tvi_transfer *piece, tvi_copier *copier)
 {
-    if (tvi_is_foreign(piece->dst.storage))
+    const tvi_storage *dst = piece->dst.storage;
+    if (tvi_is_on_device(dst) || (tvi_is_memory(dst) && tvi_is_on_device(piece->src.storage)))
+        return tvi_copy_with_device(piece, copier);
+    if (tvi_is_foreign(dst))
         return copy_by_blocks(piece, true, copier);
     if (tvi_is_memory(piece->src.storage))
         return tvi_copy_in_memory(piece, copier);
@@ -198,6 +202,7 @@ tv_status tvi_copier_run(tvi_copier *copier, const tv_view *dst, const tv_view *
     TV_TRY(tvi_transfer_init(&transfer, dst, src, &chain));
     if (tv_count(dst) == 0)
         return TV_OK;
-    return tvi_is_memory(dst->storage) ? tvi_copy_into_memory(&transfer, copier)
-                                       : tvi_walk(&transfer, &copier->visitor);
+    TV_TRY(tvi_is_memory(dst->storage) ? tvi_copy_into_memory(&transfer, copier)
+                                       : tvi_walk(&transfer, &copier->visitor));
+    return copier->busy ? tvi_copier_wait(copier) : TV_OK;
 }

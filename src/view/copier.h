@@ -5,6 +5,8 @@
 #include "cpu/copy.h"
 #include "view/transfer.h"
 
+#include <stdio.h>
+
 #define TVI_DEFAULT_BUDGET (256 * TVI_MIB)
 
 typedef struct tvi_copier {
@@ -19,7 +21,11 @@ typedef struct tvi_copier {
     struct {
         const tvi_storage *whole;
         uint8_t *buffer;
-    } moved[2]; ///< on the source's side, and on the destination's
+    } moved[2];      ///< on the source's side, and on the destination's
+    void *queue;     ///< for a device's work; with NULL, the copy waits for that
+    tv_device *busy; ///< the one whose work has not been waited for
+    FILE *story;     ///< if set, pieces are explained there, and not copied
+    unsigned story_flags;
 } tvi_copier;
 
 /// The buffer of a storage of memory that is read, or written.
@@ -29,6 +35,9 @@ static inline uint8_t *tvi_buffer_of(const tvi_storage *storage, bool write,
     return storage->whole == copier->moved[write].whole ? copier->moved[write].buffer
                                                         : storage->buffer;
 }
+
+/// The copier's buffer for a source, or with `write` for a destination, of `size` bytes or more.
+uint8_t *tvi_staging_buffer(tvi_copier *copier, bool write, int64_t size);
 
 /// Copies a piece between two leaves of memory.
 tv_status tvi_copy_in_memory(const tvi_transfer *piece, tvi_copier *copier);

@@ -6,6 +6,8 @@
 #include "view/overflow.h"
 #include "view/spill.h"
 
+#include <stdlib.h>
+
 static tv_status copy_pieces(tvi_copier *copier, tv_view *dst, tv_view *src, const tvi_step *step)
 {
     // The CPU engine sees to the hazards within one piece.
@@ -24,26 +26,58 @@ static tv_status copy_pieces(tvi_copier *copier, tv_view *dst, tv_view *src, con
     return tvi_copier_run(copier, dst, src, step);
 }
 
-static tv_status copy_pinned(tv_view *dst, tv_view *src, const tv_copy_options *options)
+static tv_status copy(tvi_copier *copier, tv_view *dst, tv_view *src,
+                      const tv_copy_options *options)
 {
+    if (!dst || !src)
+        return tvi_null_view();
+    TV_TRY(tvi_pin_both(dst, src));
     tvi_operands o;
-    tvi_copier copier;
-    tvi_copier_init(&copier, options);
     tv_status status = tvi_operands_init(&o, dst, src, options);
-    if (status == TV_OK && (status = copy_pieces(&copier, o.dst, o.src, &o.step)) != TV_OK)
-        status = tvi_explain_overflow(status, &copier, o.values, &o.step);
-    tvi_copier_end(&copier);
+    if (status == TV_OK && (status = copy_pieces(copier, o.dst, o.src, &o.step)) != TV_OK)
+        status = tvi_explain_overflow(status, copier, o.values, &o.step);
+    tvi_copier_end(copier);
     tvi_operands_release(&o);
+    tvi_unpin(dst);
+    tvi_unpin(src);
     return status;
 }
 
 tv_status tv_copy(tv_view *dst, tv_view *src, const tv_copy_options *options)
 {
-    if (!dst || !src)
-        return tvi_null_view();
-    TV_TRY(tvi_pin_both(dst, src));
-    tv_status status = copy_pinned(dst, src, options);
-    tvi_unpin(dst);
-    tvi_unpin(src);
-    return status;
+    tvi_copier copier;
+    tvi_copier_init(&copier, options);
+    return copy(&copier, dst, src, options);
+}
+
+tv_status tv_copy_on(void *queue, tv_view *dst, tv_view *src, const tv_copy_options *options)
+{
+    const tv_device *to = tv_device_of(dst), *from = tv_device_of(src);
+    if (dst && src &&
+        (dst->storage->several_devices || src->storage->several_devices ||
+         (to && from && to != from)))
+        return TVI_FAIL(TV_ERR_ARGUMENT, "a copy on a queue cannot touch two devices or contexts; "
+                                         "tv_copy() can, through the host");
+    tvi_copier copier;
+    tvi_copier_init(&copier, options);
+    copier.queue = queue;
+    return copy(&copier, dst, src, options);
+}
+
+char *tv_explain_copy(tv_view *dst, tv_view *src, const tv_copy_options *options, unsigned flags)
+{
+    TVI_TRY_NULL(tvi_require(dst, TV_CAN_MAP, "the destination"));
+    char *text = NULL;
+    size_t length;
+    tvi_copier copier;
+    tvi_copier_init(&copier, options);
+    copier.story_flags = flags;
+    copier.story = open_memstream(&text, &length);
+    tv_status status = copier.story ? copy(&copier, dst, src, options) : TV_OK;
+    if (!copier.story || fclose(copier.story) != 0)
+        status = TVI_FAIL(TV_ERR_MEMORY, "out of memory: cannot explain the copy");
+    if (status == TV_OK)
+        return text;
+    free(text);
+    return NULL;
 }

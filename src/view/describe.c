@@ -23,7 +23,7 @@ size_t tv_describe(const tv_view *view, char *text, size_t size)
 
     tv_extents strides;
     bool in_bits = tvi_is_half_byte(storage->layout.dtype);
-    if (tvi_is_memory(storage) &&
+    if (tvi_has_strides(storage) &&
         (in_bits ? tv_bit_strides : tv_strides)(view, &strides) == TV_OK) {
         tvi_text_add(&out, ", %sstrides ", in_bits ? "bit " : "");
         tvi_text_add_extents(&out, &strides);

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "plan/overlap.h"
 #include "view/computed.h"
+#include "view/device.h"
 #include "view/foreign.h"
 
 #include <stdlib.h>
@@ -12,7 +13,7 @@
 
 /// The elements that a piece touches in one leaf.
 typedef struct footprint {
-    uint64_t space[2]; ///< zeros for host memory; otherwise which storage
+    uint64_t space[2]; ///< zeros for host memory; otherwise which buffer or storage
     const tvi_storage *storage;
     int64_t base;       ///< the address of the layout's buffer
     int64_t begin, end; ///< addresses
@@ -29,14 +30,18 @@ typedef struct survey {
     int64_t period; ///< if not 0, addresses in memory count modulo this many bytes
 } survey;
 
-static void take_footprint(footprint *f, const tvi_transfer *piece)
+static tv_status take_footprint(footprint *f, const tvi_transfer *piece)
 {
     f->storage = piece->src.storage;
     f->base = (int64_t)(uintptr_t)f->storage->buffer;
     f->space[0] = f->space[1] = 0;
     tvi_side_lower(&piece->src, &piece->shape, &f->layout);
     tvi_span span = tvi_layout_span(&f->layout);
-    if (!tvi_is_memory(f->storage)) {
+    if (tvi_is_on_device(f->storage)) {
+        TV_TRY(tvi_check_unmapped(f->storage->allocation));
+        f->space[0] = (uintptr_t)f->storage->allocation->buffer.handle;
+        f->space[1] = (uintptr_t)f->storage->device->ops;
+    } else if (!tvi_is_memory(f->storage)) {
         memcpy(f->space, tvi_as_foreign(f->storage)->identity, sizeof f->space);
         // Storages of one identity may place their elements anywhere in it.
         if (f->space[0] || f->space[1])
@@ -46,13 +51,14 @@ static void take_footprint(footprint *f, const tvi_transfer *piece)
     }
     f->begin = f->base + span.begin;
     f->end = f->base + span.end;
+    return TV_OK;
 }
 
 /// Windows side by side in one tensor all span most of it, but differ within a row. Returns the
 /// length of that row if the first two footprints are like that, and otherwise 0.
 static int64_t find_period(const survey *s)
 {
-    if (s->count < 2 || !tvi_is_memory(s->list->storage) ||
+    if (s->count < 2 || !tvi_has_strides(s->list->storage) ||
         tvi_max(s->list[0].begin, s->list[1].begin) >= tvi_min(s->list[0].end, s->list[1].end))
         return 0;
     tvi_nest nest;
@@ -66,7 +72,7 @@ static int64_t find_period(const survey *s)
 
 static void fold_footprint(footprint *f, int64_t period)
 {
-    if (period == 0 || !tvi_is_memory(f->storage))
+    if (period == 0 || !tvi_has_strides(f->storage))
         return;
     tvi_layout within = f->layout;
     for (int i = 0; i < within.shape.rank; i++)
@@ -83,7 +89,7 @@ static void fold_footprint(footprint *f, int64_t period)
 
 static bool collide(const footprint *a, const footprint *b)
 {
-    if (!tvi_is_memory(a->storage) && a->storage != b->storage)
+    if (!tvi_has_strides(a->storage) && a->storage != b->storage)
         return true;
     return tvi_may_overlap(&a->layout, &b->layout, b->base - a->base);
 }
@@ -130,9 +136,9 @@ static tv_status add_destination(tvi_transfer *piece, tvi_visitor *visitor)
         return tvi_failed();
     s->list = list;
     footprint *f = &list[s->count++];
-    take_footprint(f, piece);
+    TV_TRY(take_footprint(f, piece));
     s->hazards->lasting_damage |=
-        !tvi_is_memory(f->storage) && !tvi_as_foreign(f->storage)->disposable;
+        tvi_is_foreign(f->storage) && !tvi_as_foreign(f->storage)->disposable;
 
     tvi_plan plan;
     tvi_plan_init(&plan, &f->layout, &f->layout, NULL, NULL);
@@ -147,7 +153,7 @@ static tv_status check_source(tvi_transfer *piece, tvi_visitor *visitor)
     if (piece->src.storage->class->recipe)
         return tvi_walk_inputs(piece, visitor);
     footprint f;
-    take_footprint(&f, piece);
+    TV_TRY(take_footprint(&f, piece));
     fold_footprint(&f, s->period);
     s->hazards->overlap = s->hazards->overlap || find_collision(s->list, s->count, &f);
     return TV_OK;

@@ -51,7 +51,8 @@ static tv_status check_plane(const tv_view *plane, size_t index)
 /// Rows that run into each other are a mistake in the pitch.
 static tv_status check_pitch(const tv_view *plane, int index)
 {
-    if (!tvi_is_memory(plane->storage) || tv_count(plane) == 0 || plane->dims[0].size == 1)
+    TVI_ASSUME(plane);
+    if (!tvi_has_strides(plane->storage) || tv_count(plane) == 0 || plane->dims[0].size == 1)
         return TV_OK;
     tvi_layout layout;
     tvi_lower(plane, &layout);

@@ -1,16 +1,21 @@
-// Views of the caller's memory, and the strides of any view of memory.
+// Views of the caller's buffers, and the strides of any view that has them.
 #include "view/memory.h"
 
 #include "base/error.h"
 #include "cpu/copy.h"
 #include "plan/overlap.h"
 #include "view/axes.h"
+#include "view/device.h"
 
 #include <inttypes.h>
 
 void tvi_describe_memory(const tvi_storage *storage, tvi_text *text)
 {
-    tvi_text_add(text, storage->unallocated ? "not yet allocated" : "in memory");
+    if (storage->device)
+        tvi_text_add(text, "%son %s", storage->unallocated ? "not yet allocated " : "",
+                     storage->device->name);
+    else
+        tvi_text_add(text, storage->unallocated ? "not yet allocated" : "in memory");
 }
 
 typedef struct wrapped {
@@ -23,6 +28,7 @@ typedef struct wrapped {
 static void release_wrapped(tvi_storage *storage)
 {
     wrapped *self = (wrapped *)storage;
+    tvi_allocation_release(storage->allocation);
     if (self->release)
         self->release(self->context);
 }
@@ -49,6 +55,8 @@ tvi_storage *tvi_memory_alias(tv_view *view, const tvi_layout *layout)
     if (!storage)
         return NULL;
     storage->capabilities &= tv_capabilities(view);
+    if (tvi_is_on_device(below))
+        tvi_put_on_device(storage, below->device, below->allocation);
     storage->why_read_only = tvi_why_read_only(view);
     storage->buffer = below->buffer;
     storage->whole = below->whole;
@@ -132,8 +140,8 @@ static tv_status lay_out_wrapped(wrapped *self, size_t size, tv_dtype dtype,
     return TV_OK;
 }
 
-tv_view *tv_wrap(void *buffer, size_t size, tv_dtype dtype, const tv_extents *shape,
-                 const tv_wrap_options *options)
+static tv_view *wrap(tv_device *device, const tv_buffer *buffer, tv_dtype dtype,
+                     const tv_extents *shape, const tv_wrap_options *options)
 {
     static const tv_wrap_options DEFAULTS;
     options = options ? options : &DEFAULTS;
@@ -142,19 +150,43 @@ tv_view *tv_wrap(void *buffer, size_t size, tv_dtype dtype, const tv_extents *sh
                         TVI_MEMORY & ~(options->read_only ? TV_CAN_WRITE : 0u));
     if (!self)
         return NULL;
-    self->storage.buffer = buffer;
+    self->storage.buffer = buffer->handle;
     self->storage.why_read_only = "its memory is read-only";
     self->release = NULL;
-    if (lay_out_wrapped(self, size, dtype, shape, options) != TV_OK) {
+    if (lay_out_wrapped(self, buffer->size, dtype, shape, options) != TV_OK) {
         tvi_storage_destroy(&self->storage);
         return NULL;
     }
     tv_view *view = tvi_root_view(&self->storage, options->axes, NULL);
+    if (view && device) {
+        tvi_put_on_device(&self->storage, device, tvi_allocation_adopt(device, buffer));
+        if (!self->storage.allocation) {
+            tv_release(view);
+            return NULL;
+        }
+    }
     if (view) {
         self->release = options->release;
         self->context = options->release_context;
     }
     return view;
+}
+
+tv_view *tv_wrap(void *buffer, size_t size, tv_dtype dtype, const tv_extents *shape,
+                 const tv_wrap_options *options)
+{
+    return wrap(NULL, &(tv_buffer){.handle = buffer, .size = size}, dtype, shape, options);
+}
+
+tv_view *tv_wrap_on(tv_device *device, const tv_buffer *buffer, tv_dtype dtype,
+                    const tv_extents *shape, const tv_wrap_options *options)
+{
+    TVI_TRY_NULL(TVI_GIVEN(device));
+    TVI_TRY_NULL(TVI_GIVEN(buffer));
+    if (options && options->unpacked && tv_dtype_bits(dtype) == 4)
+        return TVI_FAIL_NULL(TV_ERR_UNSUPPORTED, "on a device, elements of %s lie two to a byte",
+                             tv_dtype_name(dtype));
+    return wrap(device, buffer, dtype, shape, options);
 }
 
 tv_status tv_strided_span(tv_dtype dtype, const tv_extents *shape, const tv_extents *strides,
@@ -173,7 +205,8 @@ tv_status tv_strided_span(tv_dtype dtype, const tv_extents *shape, const tv_exte
 
 static tv_status lower(const tv_view *view, tvi_layout *layout)
 {
-    TV_TRY(tvi_require(view, TV_CAN_ACCESS_MEMORY, "the view"));
+    if (!tv_supports(view, TV_CAN_MAP))
+        TV_TRY(tvi_require(view, TV_CAN_ACCESS_MEMORY, "the view"));
     tvi_lower(view, layout);
     return TV_OK;
 }
@@ -208,10 +241,38 @@ tv_status tv_bit_strides(const tv_view *view, tv_extents *strides)
     return get_strides(view, true, strides);
 }
 
+void tvi_publish_layout(tv_tensor_layout *out, const tvi_layout *layout)
+{
+    *out = (tv_tensor_layout){.dtype = tvi_value_type(layout->dtype),
+                              .offset = layout->offset,
+                              .byte_order = layout->swapped ? TV_BIG_ENDIAN : TV_NATIVE_ENDIAN};
+    tvi_extents_copy(&out->shape, &layout->shape);
+    tv_extents_from(&out->strides, layout->strides, (size_t)layout->shape.rank);
+}
+
+tv_status tv_tensor_layout_of(tv_tensor_layout *layout, const tv_view *view)
+{
+    tvi_layout lowered;
+    TV_TRY(lower(view, &lowered));
+    TV_TRY(TVI_GIVEN(layout));
+    tvi_publish_layout(layout, &lowered);
+    return TV_OK;
+}
+
+tv_status tv_tensor_layout_packed(tv_tensor_layout *layout, tv_dtype dtype, const tv_extents *shape)
+{
+    TV_TRY(TVI_GIVEN(layout));
+    TV_TRY(tvi_check_shape(dtype, shape));
+    tvi_layout packed;
+    tvi_layout_packed(&packed, dtype, shape);
+    tvi_publish_layout(layout, &packed);
+    return TV_OK;
+}
+
 bool tv_is_contiguous(const tv_view *view)
 {
     tvi_layout layout;
-    return tv_supports(view, TV_CAN_ACCESS_MEMORY) && lower(view, &layout) == TV_OK &&
+    return view && tvi_has_strides(view->storage) && lower(view, &layout) == TV_OK &&
            layout.dtype == tv_type(view) && tvi_layout_is_packed(&layout);
 }
 

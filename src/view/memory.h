@@ -3,7 +3,7 @@
 
 #include "view/view.h"
 
-#include <tenview/memory.h>
+#include <tenview/tensor_layout.h>
 
 enum {
     TVI_MEMORY = TV_CAN_READ_WRITE | TV_CAN_ACCESS_MEMORY
@@ -27,3 +27,5 @@ tv_status tvi_place_in_buffer(tvi_layout *layout, const void *buffer, size_t siz
 
 /// Checks a caller's byte order, and applies it to a layout.
 tv_status tvi_set_byte_order(tvi_layout *layout, tv_byte_order order);
+
+void tvi_publish_layout(tv_tensor_layout *out, const tvi_layout *layout);

@@ -14,6 +14,7 @@ typedef struct mixer {
     tvi_arrangement wanted[2]; ///< of the inputs
     int axis, along;           ///< of the channels of the inputs, and of their rows; that may be -1
     int shift_y;
+    int32_t sources[4]; ///< of a swizzle
     union {
         tvi_mix mixes[2]; ///< the second makes the chroma that goes with the luma of the first
         tvi_pattern pattern;
@@ -230,8 +231,24 @@ static void describe(const tvi_storage *storage, tvi_text *text)
     tvi_text_add(text, "computed from other planes");
 }
 
-static const tvi_recipe MIX = {input_for, room, compute_mix},
-                        SWIZZLE = {input_for, room, compute_swizzle};
+static tvi_rule mix_rule(const tvi_computed *computed)
+{
+    const mixer *self = (const mixer *)computed;
+    if (self->sampling == TVI_REPEATED)
+        return (tvi_rule){TV_METHOD_MIX_UP, {0, 1}, .mixes = self->mixes, .shift_y = self->shift_y};
+    return (tvi_rule){self->sampling == TVI_AVERAGED ? TV_METHOD_MIX_DOWN : TV_METHOD_MIX,
+                      {-1, -1},
+                      .mixes = self->mixes,
+                      .shift_y = self->shift_y};
+}
+
+static tvi_rule swizzle_rule(const tvi_computed *computed)
+{
+    return (tvi_rule){TV_METHOD_SWIZZLE, {-1, -1}, .sources = ((const mixer *)computed)->sources};
+}
+
+static const tvi_recipe MIX = {input_for, room, compute_mix, mix_rule},
+                        SWIZZLE = {input_for, room, compute_swizzle, swizzle_rule};
 static const tvi_storage_class MIXER = {
     .describe = describe, .destroy = tvi_computed_destroy, .recipe = &MIX};
 static const tvi_storage_class SWIZZLER = {
@@ -350,7 +367,7 @@ tv_view *tvi_swizzle(tv_view *view, int axis, const int sources[4])
     if (!self)
         return NULL;
     for (int i = 0; i < 4; i++)
-        pixel.at[i] = tvi_max(sources[i], 0);
+        pixel.at[i] = tvi_max(self->sources[i] = sources[i], 0);
     self->pattern.kernels = kernels;
     tvi_pattern_reorder(&self->pattern, &pixel);
     for (int i = 0; i < 4; i++)

@@ -3,7 +3,7 @@
 
 #include "base/arith.h"
 #include "base/error.h"
-#include "cpu/copy.h"
+#include "view/device_copy.h"
 #include "view/memory.h"
 
 #include <limits.h>
@@ -22,10 +22,28 @@ typedef struct owned {
     uint32_t grown; ///< a bit for each axis that has grown before
 } owned;
 
+/// Gives a leaf a new buffer, on its device if it has one.
+static tv_status take_buffer(tvi_storage *leaf, size_t size, size_t alignment, bool zeroed)
+{
+    if (leaf->device)
+        leaf->allocation =
+            tvi_allocation_new(leaf->device, (tv_buffer_request){.size = size, .zeroed = zeroed});
+    else
+        leaf->buffer = tvi_buffer_new(size, alignment, zeroed);
+    return leaf->buffer || leaf->allocation ? TV_OK : tvi_failed();
+}
+
+static void drop_buffer(const tvi_storage *leaf)
+{
+    tvi_buffer_free(leaf->buffer);
+    tvi_allocation_release(leaf->allocation);
+}
+
 static void destroy(tvi_storage *storage)
 {
     pthread_mutex_destroy(&storage->users->lock);
-    tvi_buffer_free(storage->buffer);
+    drop_buffer(storage);
+    tv_device_release(storage->device);
 }
 
 static const tvi_storage_class OWNED = {.describe = tvi_describe_memory, .destroy = destroy};
@@ -76,9 +94,8 @@ static tv_status allocate(owned *self, bool zeroed, bool deferred)
 {
     size_t size;
     TV_TRY(lay_out(&self->frame, &self->storage.layout, &size));
-    if (!deferred &&
-        !(self->storage.buffer = tvi_buffer_new(size, self->frame.row_alignment, zeroed)))
-        return tvi_failed();
+    if (!deferred)
+        TV_TRY(take_buffer(&self->storage, size, self->frame.row_alignment, zeroed));
     self->storage.unallocated = deferred;
     self->storage.padding = has_padding(&self->frame.padding) ? &self->frame.padding : NULL;
     return TV_OK;
@@ -96,6 +113,8 @@ static tv_view *new_tensor(tv_dtype dtype, const tv_extents *shape, const tv_all
         return NULL;
     self->users = (tvi_users){.lock = PTHREAD_MUTEX_INITIALIZER};
     self->storage.users = &self->users;
+    if (options->device)
+        tvi_put_on_device(&self->storage, tv_device_retain(options->device), NULL);
     self->grown = 0;
     self->frame.dtype = dtype;
     self->frame.row_alignment = options->row_alignment;
@@ -209,20 +228,22 @@ static uint32_t choose_capacity(const owned *self, tvi_frame *frame)
 static tv_status clear_new_elements(const owned *self, const tvi_layout *grown)
 {
     static const uint8_t ZERO[16];
+    tvi_storage zero;
+    tvi_memory_borrow(&zero, ZERO);
     tvi_layout slab = *grown;
     for (int i = 0; i < slab.shape.rank; i++) {
         int64_t kept = self->frame.shape.v[i];
         slab.offset = grown->offset + kept * slab.strides[i];
         slab.shape.v[i] -= kept;
         tvi_layout zeros = {.dtype = slab.dtype, .shape = slab.shape};
-        TV_TRY(tvi_cpu_copy(self->storage.buffer, &slab, ZERO, &zeros));
+        TV_TRY(tvi_copy_layouts(&self->storage, &slab, &zero, &zeros, NULL));
         slab.shape.v[i] = kept;
     }
     return TV_OK;
 }
 
 /// Copies the elements that both frames have; and the old padding too, if the shape stays.
-static tv_status carry_over(const owned *self, uint8_t *buffer, const tvi_layout *layout)
+static tv_status carry_over(const owned *self, const tvi_storage *fresh, const tvi_layout *layout)
 {
     tvi_layout to = *layout, from = self->storage.layout;
     if (to.shape.rank != from.shape.rank)
@@ -233,7 +254,7 @@ static tv_status carry_over(const owned *self, uint8_t *buffer, const tvi_layout
     }
     for (int i = 0; i < to.shape.rank; i++)
         to.shape.v[i] = from.shape.v[i] = tvi_min(to.shape.v[i], from.shape.v[i]);
-    return tvi_cpu_copy(buffer, &to, self->storage.buffer, &from);
+    return tvi_copy_layouts(fresh, &to, &self->storage, &from, NULL);
 }
 
 static bool same_but_for_shape(const tvi_frame *a, const tvi_frame *b)
@@ -249,14 +270,14 @@ static tv_status move_values(owned *self, const tvi_frame *frame, const tvi_layo
 {
     if (same_but_for_shape(&self->frame, frame))
         return clear_new_elements(self, layout);
-    uint8_t *buffer = tvi_buffer_new(size, frame->row_alignment, true);
-    if (!buffer)
-        return tvi_failed();
-    tv_status status = carry_over(self, buffer, layout);
-    tvi_buffer_free(status == TV_OK ? self->storage.buffer : buffer);
-    if (status == TV_OK)
-        self->storage.buffer = buffer;
-    return status;
+    tvi_storage fresh = {.device = self->storage.device};
+    TV_TRY(take_buffer(&fresh, size, frame->row_alignment, true));
+    tv_status status = carry_over(self, &fresh, layout);
+    drop_buffer(status == TV_OK ? &self->storage : &fresh);
+    TV_TRY(status);
+    self->storage.buffer = fresh.buffer;
+    self->storage.allocation = fresh.allocation;
+    return TV_OK;
 }
 
 static tv_status reframe(owned *self, tvi_frame *frame)

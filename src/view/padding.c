@@ -88,7 +88,7 @@ tv_status tv_align_rows(tv_view *view, size_t alignment)
 tv_view *tv_with_padding(tv_view *view)
 {
     TVI_TRY_NULL(tvi_require(view, 0, "the view"));
-    if (!tvi_is_memory(view->storage))
+    if (!tvi_has_strides(view->storage))
         return tv_retain(view);
     tv_padding padding = tv_padding_of(view);
     tvi_gauge gauge;

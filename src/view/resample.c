@@ -158,7 +158,15 @@ static void describe(const tvi_storage *storage, tvi_text *text)
                  tvi_quote_shape(((const tvi_computed *)storage)->inputs[0]).chars);
 }
 
-static const tvi_recipe RECIPE = {input_for, room, compute};
+static tvi_rule rule(const tvi_computed *computed)
+{
+    const resampler *self = (const resampler *)computed;
+    return (tvi_rule){self->ratios[1].method == TV_LINEAR ? TV_METHOD_LINEAR : TV_METHOD_NEAREST,
+                      {self->down, self->along},
+                      .ratios = self->ratios};
+}
+
+static const tvi_recipe RECIPE = {input_for, room, compute, rule};
 static const tvi_storage_class RESAMPLER = {
     .describe = describe, .destroy = tvi_computed_destroy, .recipe = &RECIPE};
 

@@ -187,11 +187,11 @@ static tv_view *reshape(tv_view *view, const tv_extents *asked, bool keep_memory
         TVI_TRY_NULL(carry_scales(view, &shape, &gauge));
     tvi_storage *storage;
     tvi_layout old, reshaped;
-    if (tvi_is_memory(view->storage))
+    if (tvi_has_strides(view->storage))
         tvi_lower(view, &old);
-    if (tvi_is_memory(view->storage) && tvi_layout_reshape(&reshaped, &old, &shape))
+    if (tvi_has_strides(view->storage) && tvi_layout_reshape(&reshaped, &old, &shape))
         storage = tvi_memory_alias(view, &reshaped);
-    else if (tvi_is_memory(view->storage) && keep_memory_access)
+    else if (tvi_has_strides(view->storage) && keep_memory_access)
         return TVI_FAIL_NULL(TV_ERR_SHAPE,
                              "cannot reshape %s to %s without a copy: no strides give "
                              "that shape; copy it to a packed tensor first",

@@ -103,8 +103,9 @@ tv_status tvi_copy_through_temporary(tvi_copier *copier, tv_view *dst, tv_view *
 {
     tv_extents shape = tv_shape(dst);
     bool in_memory = !dst->storage->has_foreign && !src->storage->has_foreign;
-    if (in_memory || tv_count(dst) * tvi_bytes_of(step->to) <= copier->budget / 2) {
-        TV_AUTO tv_view *temporary = tv_empty(step->to, &shape, NULL);
+    const tv_alloc_options place = {.device = dst->storage->device};
+    if (in_memory || place.device || tv_count(dst) * tvi_bytes_of(step->to) <= copier->budget / 2) {
+        TV_AUTO tv_view *temporary = tv_empty(step->to, &shape, &place);
         TV_TRY(set_aside(copier, temporary, dst, src, step));
         return move_back(copier, dst, temporary);
     }

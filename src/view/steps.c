@@ -105,7 +105,7 @@ static const tvi_storage_class STEP = {
 static void take_gauge(stepper *self, const tvi_gauge *gauge)
 {
     tvi_storage *storage = &self->layer.storage;
-    const tvi_table *table = tvi_table_retain(gauge->table);
+    const tvi_table *table = self->step.table = tvi_table_retain(gauge->table);
     self->gauge[0] = *gauge;
     self->step.scales = table->scales;
     self->step.offsets = table->offsets;

@@ -19,6 +19,9 @@ void tvi_storage_init(tvi_storage *storage, const tvi_storage_class *class, unsi
     storage->has_foreign = storage->has_computed = storage->unallocated = storage->constant = false;
     storage->users = NULL;
     storage->buffer = NULL;
+    storage->allocation = NULL;
+    storage->device = NULL;
+    storage->several_devices = false;
     storage->padding = NULL;
     storage->whole = storage;
 }
@@ -53,6 +56,9 @@ tv_status tvi_storage_add_input(tvi_storage *storage, tv_view *input)
         storage->index_bits = below->index_bits;
     storage->has_foreign |= below->has_foreign;
     storage->has_computed |= below->has_computed;
+    storage->device = storage->device ? storage->device : below->device;
+    storage->several_devices |=
+        below->several_devices || (below->device && below->device != storage->device);
     // Only a copy knows how to write an image whose pixels share chroma.
     unsigned kept =
         tv_capabilities(input) & (tvi_shares_chroma(below->pixels.format) ? TV_CAN_READ : ~0u);

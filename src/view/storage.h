@@ -1,6 +1,7 @@
-// Storage: what views look at. It is a leaf (memory, or a table of the user's functions); or it is
-// derived from other views (a value step, a join, a pad or a reshape); or it is computed from them
-// a strip at a time (resampling, colour conversion), and then counts as a leaf.
+// Storage: what views look at. It is a leaf (memory, on the host or a device, or a table of the
+// user's functions); or it is derived from other views (a value step, a join, a pad or a reshape);
+// or it is computed from them a strip at a time (resampling, colour conversion), and then counts as
+// a leaf.
 #pragma once
 
 #include "base/text.h"
@@ -10,7 +11,7 @@
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
-#include <tenview/view.h>
+#include <tenview/memory.h>
 
 /// The most derived storages, one on top of another.
 enum {
@@ -22,6 +23,7 @@ typedef struct tvi_side tvi_side;
 typedef struct tvi_transfer tvi_transfer;
 typedef struct tvi_visitor tvi_visitor;
 typedef struct tvi_recipe tvi_recipe;
+typedef struct tvi_allocation tvi_allocation;
 
 typedef struct tvi_storage_class {
     /// NULL for a leaf. Rewrites `side` of `transfer` in terms of the storage's inputs, in as many
@@ -62,20 +64,24 @@ struct tvi_storage {
     const char *why_read_only;
     int depth, steps; ///< derived storages, and value steps, on the longest way to a leaf
     bool one_piece;   ///< it resolves to one piece of memory, whatever the view
-    bool has_foreign; ///< some leaf is, or is computed from, a table of the user's functions
+    bool has_foreign; ///< some leaf is, or is computed from, a table of the user's functions or a
+                      ///< device
     bool has_computed;
-    int index_bits;    ///< that the value steps on one way to a leaf need, at most
-    tvi_pixels pixels; ///< the other fields mean nothing without a format
-    tvi_users *users;  ///< NULL if the layout is fixed
+    bool several_devices; ///< its leaves lie on more than one
+    tv_device *device;    ///< of the first leaf that is on one
+    int index_bits;       ///< that the value steps on one way to a leaf need, at most
+    tvi_pixels pixels;    ///< the other fields mean nothing without a format
+    tvi_users *users;     ///< NULL if the layout is fixed
 
-    // Memory only:
+    // Leaves with strides only:
     uint8_t *buffer;
+    tvi_allocation *allocation; ///< in its place, on a device
     bool unallocated;
     bool constant;             ///< it holds a value of the library's, not the user's data
     const tv_padding *padding; ///< NULL for none
     const tvi_storage *whole;  ///< the storage that this one is another layout of, or itself
 
-    tvi_layout layout; ///< packed, unless this is memory
+    tvi_layout layout; ///< packed, unless the storage has strides
 };
 
 static inline bool tvi_is_memory(const tvi_storage *storage)
@@ -83,9 +89,19 @@ static inline bool tvi_is_memory(const tvi_storage *storage)
     return storage->capabilities & TV_CAN_ACCESS_MEMORY;
 }
 
+static inline bool tvi_is_on_device(const tvi_storage *storage)
+{
+    return storage->capabilities & TV_CAN_MAP;
+}
+
+static inline bool tvi_has_strides(const tvi_storage *storage)
+{
+    return tvi_is_memory(storage) || tvi_is_on_device(storage);
+}
+
 static inline bool tvi_is_foreign(const tvi_storage *storage)
 {
-    return !tvi_is_memory(storage) && !storage->class->resolve && !storage->class->recipe;
+    return !tvi_has_strides(storage) && !storage->class->resolve && !storage->class->recipe;
 }
 
 /// Sets all but the layout. The storage has no references until it has a view.

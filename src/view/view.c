@@ -327,11 +327,17 @@ tv_status tvi_require(const tv_view *view, unsigned capabilities, const char *ro
     if (missing & TV_CAN_ACCESS_MEMORY)
         return TVI_FAIL(TV_ERR_CAPABILITY, "%s has no memory access: copy it into memory first",
                         role);
+    if (missing & TV_CAN_MAP)
+        return TVI_FAIL(TV_ERR_CAPABILITY, "%s %s", role,
+                        view->storage->device ? "is lazy: copy it to a tensor on its device first"
+                                              : "is not on a device");
     if (missing & TV_CAN_WRITE)
         return TVI_FAIL(TV_ERR_CAPABILITY, "%s cannot be written: %s", role,
                         tvi_why_read_only(view));
     if (missing & TV_CAN_READ)
-        return TVI_FAIL(TV_ERR_CAPABILITY, "%s cannot be read: its storage is write-only", role);
+        return TVI_FAIL(TV_ERR_CAPABILITY, "%s cannot be read: %s", role,
+                        tvi_is_memory(view->storage) ? view->storage->why_read_only
+                                                     : "its storage is write-only");
     return TVI_FAIL(TV_ERR_CAPABILITY,
                     "%s cannot be resized: only the view that allocated a tensor can", role);
 }

@@ -40,8 +40,8 @@ def padded(values, rng, folder):
     return _filled(tv.zeros(values.shape, values.dtype, padding=widths, row_alignment=32), values)
 
 
-def grown(values, rng, folder):
-    parent = tv.empty((1,) * values.ndim, values.dtype)
+def grown(values, rng, folder, device=None):
+    parent = tv.empty((1,) * values.ndim, values.dtype, device=device)
     window = parent.subtensor((1,) * values.ndim, values.shape, extend_parent=True)
     tv.copy(window, values)
     for extra in (2, 3):
@@ -81,15 +81,39 @@ def npy(values, rng, folder):
     return tv.open(path, mode="r+"), lambda: np.load(path)
 
 
-def _parts(arrays, rng, folder):
-    kinds = [owned, padded, wrapped, callback, npy]
+def on_device(values, rng, folder):
+    widths = rng.integers(0, 3, (values.ndim, 2)).tolist()
+    view = tv.zeros(values.shape, values.dtype, padding=widths, device="opencl")
+    tv.copy(view, values)
+
+    def contents():
+        with view.map("r") as host:
+            return np.array(host)
+
+    return view, contents
+
+
+def grown_on_device(values, rng, folder):
+    return grown(values, rng, folder, "opencl")
+
+
+def joined_on_device(values, rng, folder):
+    return concatenated(values, rng, folder, [on_device, on_device, owned])
+
+
+def converted_on_device(values, rng, folder):
+    return on_device(values.astype(np.float64), rng, folder)[0].astype(values.dtype), lambda: values
+
+
+def _parts(arrays, rng, folder, kinds=None):
+    kinds = kinds or [owned, padded, wrapped, callback, npy]
     return zip(*(rng.choice(kinds)(array, rng, folder) for array in arrays), strict=True)
 
 
-def concatenated(values, rng, folder):
+def concatenated(values, rng, folder, kinds=None):
     axis = int(rng.integers(values.ndim))
     edges = np.sort(rng.integers(0, values.shape[axis] + 1, 2))
-    views, readers = _parts(np.split(values, edges, axis), rng, folder)
+    views, readers = _parts(np.split(values, edges, axis), rng, folder, kinds)
     return tv.concat(views, axis), lambda: np.concatenate([read() for read in readers], axis)
 
 
@@ -123,4 +147,5 @@ def lazily_padded(values, rng, folder):
 
 WRITABLE = [owned, padded, grown, wrapped, callback, callback_without_steps, hdf5, npy]
 WRITABLE += [concatenated, stacked, reshaped, blocked]
-READ_ONLY = [converted, lazily_padded]
+WRITABLE += [on_device, grown_on_device, joined_on_device]
+READ_ONLY = [converted, lazily_padded, converted_on_device]

@@ -9,6 +9,7 @@ import pytest
 import tenview as tv
 
 BUILD = Path(os.environ.get("TENVIEW_BUILD", Path(__file__).parents[2] / "build" / "dev"))
+os.environ.setdefault("TENVIEW_CACHE_DIR", "")  # the user's cache of programs is left alone
 
 
 @pytest.fixture(autouse=True)

@@ -50,7 +50,7 @@ def reshape(rng, view, model):
         shape.append(int(rng.choice([n for n in range(1, rest + 1) if rest % n == 0])))
         rest //= shape[-1]
     shape.insert(rng.integers(len(shape) + 1), -1)
-    if "memory" in view.capabilities and model.size:
+    if view.capabilities & {"memory", "map"} and model.size:
         # NumPy says whether strides for it exist.
         like = np.lib.stride_tricks.as_strided(np.zeros(1, view.dtype), view.shape, view.strides)
         try:

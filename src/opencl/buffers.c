@@ -1,0 +1,215 @@
+// Buffers: making and wrapping them, and moving their bytes to and from the host.
+#include "opencl/buffers.h"
+
+#include "opencl/event.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <tenview/accessor.h>
+
+/// What drivers ask of host memory before they work on it in place.
+static const size_t PAGE = 4096;
+
+static void CL_CALLBACK release_host_memory(cl_mem buffer, void *view)
+{
+    (void)buffer;
+    tv_release(view);
+}
+
+// Only over memory of the caller's does OpenCL promise where a mapping will be. It also gives a CPU
+// device tenview's huge pages.
+static tv_status allocate_on_host(const tvi_opencl *device, const tv_buffer_request *request,
+                                  cl_mem *memory)
+{
+    TV_AUTO tv_view *host = (request->zeroed ? tv_zeros : tv_empty)(
+        TV_U8, TV_EXTENTS((int64_t)request->size), &(tv_alloc_options){.row_alignment = PAGE});
+    tv_accessor bytes;
+    TV_TRY(tv_accessor_open(&bytes, host, TV_CAN_READ_WRITE));
+    if (request->contents)
+        memcpy(bytes.data, request->contents, request->size);
+    cl_int code;
+    *memory =
+        tvi_cl.CreateBuffer(device->context, CL_MEM_USE_HOST_PTR, request->size, bytes.data, &code);
+    tv_accessor_close(&bytes);
+    TV_TRY(tvi_cl_check(code, "clCreateBuffer"));
+    TV_TRY(TVI_CL(SetMemObjectDestructorCallback, *memory, release_host_memory, host));
+    tv_retain(host);
+    return TV_OK;
+}
+
+static tv_status allocate_on_device(const tvi_opencl *device, const tv_buffer_request *request,
+                                    cl_mem *memory)
+{
+    cl_int code;
+    *memory = tvi_cl.CreateBuffer(device->context, request->contents ? CL_MEM_COPY_HOST_PTR : 0,
+                                  request->size, (void *)request->contents, &code);
+    TV_TRY(tvi_cl_check(code, "clCreateBuffer"));
+    if (!request->zeroed)
+        return TV_OK;
+    // The next use may be on any queue, so this one is waited for.
+    const cl_uint zero = 0;
+    TV_TRY(TVI_CL(EnqueueFillBuffer, device->queue.handle, *memory, &zero, sizeof zero, 0,
+                  request->size, 0, NULL, NULL));
+    return TVI_CL(Finish, device->queue.handle);
+}
+
+tv_status tvi_allocate(void *state, const tv_buffer_request *request, tv_buffer *buffer)
+{
+    const tvi_opencl *device = state;
+    const tv_device_info *info = &device->info;
+    if (request->size > info->largest_buffer)
+        return tv_fail(TV_ERR_MEMORY,
+                       "cannot allocate %zu bytes on %s: clCreateBuffer would fail with "
+                       "CL_INVALID_BUFFER_SIZE, since a buffer there has at most %zu",
+                       request->size, info->name, info->largest_buffer);
+    const bool on_host = request->mappable || info->kind == TV_DEVICE_CPU;
+    cl_mem memory = NULL;
+    tv_status status = (on_host ? allocate_on_host : allocate_on_device)(device, request, &memory);
+    *buffer = (tv_buffer){memory, request->size, on_host};
+    if (status == TV_OK)
+        return TV_OK;
+    if (memory)
+        tvi_cl.ReleaseMemObject(memory);
+    return tv_fail(status, "cannot allocate %zu bytes on %s: %s", request->size, info->name,
+                   tv_last_error());
+}
+
+// OpenCL keeps a buffer until the commands that use it have ended.
+void tvi_free(void *state, const tv_buffer *buffer)
+{
+    (void)state;
+    tvi_cl.ReleaseMemObject(buffer->handle);
+}
+
+tv_status tvi_read_buffer(void *state, void *queue, const tv_buffer *buffer, size_t offset,
+                          void *bytes, size_t size)
+{
+    cl_command_queue next;
+    TV_TRY(tvi_next_on(state, queue, &next));
+    return TVI_CL(EnqueueReadBuffer, next, buffer->handle, CL_TRUE, offset, size, bytes, 0, NULL,
+                  NULL);
+}
+
+// A blocking write only promises to be done with the bytes, so this waits for its event.
+tv_status tvi_write_buffer(void *state, void *queue, const tv_buffer *buffer, size_t offset,
+                           const void *bytes, size_t size)
+{
+    cl_command_queue next;
+    cl_event event;
+    TV_TRY(tvi_next_on(state, queue, &next));
+    TV_TRY(TVI_CL(EnqueueWriteBuffer, next, buffer->handle, CL_FALSE, offset, size, bytes, 0, NULL,
+                  &event));
+    tv_status status = tvi_wait(event, "clEnqueueWriteBuffer");
+    tvi_cl.ReleaseEvent(event);
+    return status;
+}
+
+/// A buffer may be unmapped on another queue, before its map has run.
+struct tvi_pending_map {
+    cl_mem buffer;
+    cl_event event;
+    tvi_pending_map *next;
+};
+
+tv_status tvi_map_buffer(void *state, void *queue, const tv_buffer *buffer, void **address)
+{
+    tvi_opencl *device = state;
+    cl_command_queue next;
+    cl_int code;
+    TV_TRY(tvi_next_on(device, queue, &next));
+    tvi_pending_map *map = tvi_zeroed(1, sizeof *map);
+    if (!map)
+        return TV_ERR_MEMORY;
+    *address = tvi_cl.EnqueueMapBuffer(next, buffer->handle, CL_FALSE, CL_MAP_READ | CL_MAP_WRITE,
+                                       0, buffer->size, 0, NULL, &map->event, &code);
+    if (code != CL_SUCCESS) {
+        free(map);
+        return tvi_cl_check(code, "clEnqueueMapBuffer");
+    }
+    tvi_cl.Flush(next); // or another queue might wait for the event in vain
+    map->buffer = buffer->handle;
+    pthread_mutex_lock(&device->lock);
+    map->next = device->maps;
+    device->maps = map;
+    pthread_mutex_unlock(&device->lock);
+    return TV_OK;
+}
+
+tv_status tvi_unmap_buffer(void *state, void *queue, const tv_buffer *buffer, void *address)
+{
+    tvi_opencl *device = state;
+    pthread_mutex_lock(&device->lock);
+    tvi_pending_map **link = &device->maps;
+    while ((*link)->buffer != buffer->handle)
+        link = &(*link)->next;
+    tvi_pending_map *map = *link;
+    *link = map->next;
+    pthread_mutex_unlock(&device->lock);
+
+    cl_command_queue next;
+    tv_status status = tvi_next_on(device, queue, &next);
+    if (status == TV_OK)
+        status = TVI_CL(EnqueueUnmapMemObject, next, buffer->handle, address, 1, &map->event, NULL);
+    tvi_cl.ReleaseEvent(map->event);
+    free(map);
+    return status;
+}
+
+/// A sub-buffer becomes an offset in its parent, so that views which share bytes share a handle.
+static tv_status find_root(const tvi_opencl *device, cl_mem memory, tv_buffer *root,
+                           tv_wrap_options *options)
+{
+    cl_mem_object_type type;
+    cl_context context;
+    cl_mem_flags flags;
+    cl_mem parent;
+    size_t origin;
+    if (!memory)
+        return TVI_FAIL(TV_ERR_ARGUMENT, "buffer is NULL");
+    TV_TRY(TVI_CL_GET(MemObject, memory, CL_MEM_TYPE, type));
+    TV_TRY(TVI_CL_GET(MemObject, memory, CL_MEM_CONTEXT, context));
+    if (type != CL_MEM_OBJECT_BUFFER)
+        return TVI_FAIL(TV_ERR_TYPE, "cannot wrap an image: give it to tv_launch() as it is");
+    if (context != device->context)
+        return TVI_FAIL(TV_ERR_ARGUMENT, "the buffer belongs to another context than the device; "
+                                         "see tv_device_adopt()");
+    TV_TRY(TVI_CL_GET(MemObject, memory, CL_MEM_FLAGS, flags));
+    TV_TRY(TVI_CL_GET(MemObject, memory, CL_MEM_ASSOCIATED_MEMOBJECT, parent));
+    TV_TRY(TVI_CL_GET(MemObject, memory, CL_MEM_OFFSET, origin));
+    TV_TRY(TVI_CL_GET(MemObject, memory, CL_MEM_SIZE, root->size));
+    root->handle = parent ? parent : memory;
+    root->size += origin;
+    options->offset += options->offset > SIZE_MAX / 2 ? 0 : origin * (options->in_bits ? 8 : 1);
+    options->read_only |= (flags & CL_MEM_READ_ONLY) != 0;
+    return TV_OK;
+}
+
+tv_view *tv_wrap_buffer(tv_device *device, cl_mem memory, tv_dtype dtype, const tv_extents *shape,
+                        const tv_wrap_options *options)
+{
+    const tvi_opencl *state = tvi_opencl_of(device);
+    tv_wrap_options moved = options ? *options : (tv_wrap_options){0};
+    tv_buffer root = {0};
+    if (!state || find_root(state, memory, &root, &moved) != TV_OK)
+        return NULL;
+    tv_view *view = tv_wrap_on(device, &root, dtype, shape, &moved);
+    if (view)
+        tvi_cl.RetainMemObject(root.handle);
+    return view;
+}
+
+tv_status tv_buffer_of(const tv_view *view, cl_mem *buffer, size_t *offset)
+{
+    tv_placement placement;
+    TV_TRY(tv_placement_of(view, &placement));
+    if (!tvi_opencl_of(tv_device_of(view)))
+        return tv_last_status();
+    if (offset && placement.layout.offset % 8 != 0)
+        return tv_fail(TV_ERR_TYPE, "the view starts in the middle of a byte: ask "
+                                    "tv_tensor_layout_of() for its offset in bits");
+    if (buffer)
+        *buffer = placement.buffer.handle;
+    if (offset)
+        *offset = (size_t)placement.layout.offset / 8;
+    return TV_OK;
+}

@@ -1,0 +1,31 @@
+// The constants that shape copies on a device.
+#pragma once
+
+enum {
+    /// Up to this many elements, a launch costs more than the slowest kernel.
+    TVI_SMALL_PLAN = 4096,
+    /// Small plans are brought up to a multiple of this rank, so that they share kernels.
+    TVI_SMALL_RANK = 4,
+    /// A transposition takes in further axes until X and Y have this many elements.
+    TVI_LONG_AXIS = 32,
+    TVI_MOST_CHANNELS = 4,
+
+    // A CPU.
+    TVI_CPU_VECTOR = 64, ///< bytes: a cache line
+    /// An item moves about this much, which hides the cost of starting it and stays in the cache.
+    TVI_CPU_ITEM = 64 * 1024,
+    /// A transposing item writes runs of this many bytes, and reads runs of that many.
+    TVI_CPU_WRITTEN_RUN = 256,
+    TVI_CPU_READ_RUN = 1024,
+    /// Rows that are far apart in the source are taken this many at a time, which a cache set
+    /// holds.
+    TVI_CPU_FAR_ROWS = 16,
+
+    // A GPU.
+    TVI_GPU_VECTOR = 16, ///< bytes: the widest access of one item
+    TVI_GPU_GROUP = 256,
+    TVI_GPU_TILE_VECTOR = 4, ///< elements; more would collide in the banks of local memory
+    TVI_GPU_TILE = 32,       ///< the side of a tile; twice that along an axis with vectors
+    TVI_GPU_SHORTEST_TILE = 8,
+    TVI_GPU_LOCAL_MEMORY = 20 * 1024, ///< the most that a tile takes
+};
