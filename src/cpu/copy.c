@@ -106,7 +106,7 @@ tv_status tvi_cpu_run(const tvi_program *program, const tvi_plan *plan, uint8_t 
         tvi_plan_dst(plan, &to);
         tvi_plan_src(plan, &from);
         int64_t distance = (int64_t)((uintptr_t)src - (uintptr_t)dst);
-        if (tvi_may_overlap(&to, &from, distance))
+        if (tvi_may_overlap(&to, &from, distance, false))
             return run_overlapping(
                 &(detour){.plan = plan, .dst = dst, .src = src, .control = control}, distance);
     }

@@ -11,6 +11,7 @@ static void take_long_axes(tvi_nest *nest, const tvi_layout *dst, const tvi_layo
     nest->dst_offset = dst->offset;
     nest->src_offset = src->offset;
     nest->index_offset = indexed ? index->offset : 0;
+    nest->index_seams = indexed ? index->seams : 0;
     for (int i = dst->shape.rank - 1; i >= 0; i--)
         if (dst->shape.v[i] > 1)
             nest->axes[nest->rank++] = (tvi_axis){dst->shape.v[i], dst->strides[i], src->strides[i],
@@ -56,6 +57,19 @@ static void sort_by_destination_stride(tvi_nest *nest)
     }
 }
 
+/// Each step's place must go on evenly by itself, and not by a carry into the next step's bits.
+static bool continues_index(const tvi_nest *nest, const tvi_axis *inner, const tvi_axis *outer)
+{
+    const int64_t start = nest->index_offset;
+    for (int64_t seams = nest->index_seams; seams != 0; seams &= seams - 1) {
+        int64_t below = (seams & -seams) - 1, first = start & below;
+        if (((start + outer->index) & below) - first !=
+            (((start + inner->index) & below) - first) * inner->size)
+            return false;
+    }
+    return outer->index == inner->index * inner->size;
+}
+
 static void merge_adjacent_axes(tvi_nest *nest)
 {
     if (nest->rank == 0)
@@ -63,7 +77,7 @@ static void merge_adjacent_axes(tvi_nest *nest)
     tvi_axis *inner = nest->axes;
     for (const tvi_axis *outer = inner + 1; outer < nest->axes + nest->rank; outer++) {
         if (outer->dst == inner->dst * inner->size && outer->src == inner->src * inner->size &&
-            outer->index == inner->index * inner->size)
+            continues_index(nest, inner, outer))
             inner->size *= outer->size;
         else if (++inner != outer)
             *inner = *outer;
@@ -128,6 +142,7 @@ void tvi_nest_divide(const tvi_nest *nest, int64_t bits, bool like_source, tvi_n
     first->dst_offset = second->src_offset = offset;
     second->dst_offset = whole.dst_offset;
     first->index_offset = second->index_offset = whole.index_offset;
+    first->index_seams = second->index_seams = whole.index_seams;
     tvi_nest_normalize(first);
     tvi_nest_normalize(second);
 }

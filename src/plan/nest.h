@@ -7,7 +7,8 @@
 /// steps whose scales vary, and each finds its place in its own tables there. So one more stride
 /// serves any number of such steps.
 typedef struct tvi_index {
-    int bits; ///< in use; with none, the other fields mean nothing
+    int bits;      ///< in use; with none, the other fields mean nothing
+    int64_t seams; ///< has the lowest bit of each step's share
     int64_t offset;
     int64_t strides[TV_MAX_RANK];
 } tvi_index;
@@ -21,6 +22,7 @@ typedef struct tvi_axis {
 typedef struct tvi_nest {
     int rank;
     int64_t dst_offset, src_offset, index_offset;
+    int64_t index_seams;
     tvi_axis axes[TV_MAX_RANK];
 } tvi_nest;
 

@@ -5,7 +5,6 @@
 
 #include "base/arith.h"
 
-// Unproven overlap between two layouts only costs a slower copy, so that search gives up early.
 enum {
     QUICK_STEPS = 256,
     THOROUGH_STEPS = 1 << 24
@@ -15,6 +14,7 @@ typedef struct term {
     int64_t stride; ///< positive
     int64_t low, high;
     int64_t least, most; ///< of the sum over this term and the smaller ones
+    int64_t unit;        ///< that sum is a multiple of this
     int64_t x;
     int axis;
 } term;
@@ -49,6 +49,8 @@ static tvi_answer descend(search *s, term *t, int64_t low, int64_t high, bool mu
 {
     if (t == s->terms + s->count)
         return low <= 0 && high >= 0 && !must_move ? TVI_YES : TVI_NO;
+    if (tvi_floor_div(high, t->unit) * t->unit < low)
+        return TVI_NO;
     int64_t first = tvi_max(t->low, tvi_ceil_div(low - t[1].most, t->stride));
     int64_t last = tvi_min(t->high, tvi_floor_div(high - t[1].least, t->stride));
     for (t->x = first; t->x <= last; t->x++) {
@@ -66,11 +68,12 @@ static tvi_answer descend(search *s, term *t, int64_t low, int64_t high, bool mu
 static tvi_answer solve(search *s, int64_t low, int64_t high, bool must_move, int64_t steps)
 {
     s->steps_left = steps;
-    s->terms[s->count].least = s->terms[s->count].most = 0;
+    s->terms[s->count].least = s->terms[s->count].most = s->terms[s->count].unit = 0;
     for (int i = s->count - 1; i >= 0; i--) {
         term *t = &s->terms[i];
         t->least = t[1].least + t->low * t->stride;
         t->most = t[1].most + t->high * t->stride;
+        t->unit = tvi_gcd(t->stride, t[1].unit);
     }
     return descend(s, s->terms, low, high, must_move);
 }
@@ -104,7 +107,7 @@ tvi_answer tvi_overlaps_itself(const tvi_plan *plan)
     return solve(&s, 1 - bits, bits - 1, true, THOROUGH_STEPS);
 }
 
-bool tvi_may_overlap(const tvi_layout *a, const tvi_layout *b, int64_t distance)
+bool tvi_may_overlap(const tvi_layout *a, const tvi_layout *b, int64_t distance, bool thorough)
 {
     tvi_span in_a = tvi_layout_span(a), in_b = tvi_layout_span(b);
     if (tvi_max(in_a.begin, in_b.begin + distance) >= tvi_min(in_a.end, in_b.end + distance))
@@ -118,7 +121,7 @@ bool tvi_may_overlap(const tvi_layout *a, const tvi_layout *b, int64_t distance)
         add_term(&s, i, -b->strides[i], 0, b->shape.v[i] - 1, true);
     int64_t gap = 8 * distance + b->offset - a->offset;
     return solve(&s, gap - tvi_types[a->dtype].bits + 1, gap + tvi_types[b->dtype].bits - 1, false,
-                 QUICK_STEPS) != TVI_NO;
+                 thorough ? THOROUGH_STEPS : QUICK_STEPS) != TVI_NO;
 }
 
 tvi_answer tvi_find_element(const tvi_layout *layout, int64_t offset, tv_extents *index)

@@ -13,8 +13,9 @@ typedef enum tvi_answer {
 tvi_answer tvi_overlaps_itself(const tvi_plan *plan);
 
 /// Could an element of `a` share a bit with one of `b`? `distance` is the address of b's buffer
-/// less that of a's, in bytes.
-bool tvi_may_overlap(const tvi_layout *a, const tvi_layout *b, int64_t distance);
+/// less that of a's, in bytes. Where doubt only costs a slower copy, the search need not be
+/// `thorough`, and gives up early.
+bool tvi_may_overlap(const tvi_layout *a, const tvi_layout *b, int64_t distance, bool thorough);
 
 /// Looks for an element that starts `offset` bits after element (0, 0, ...).
 tvi_answer tvi_find_element(const tvi_layout *layout, int64_t offset, tv_extents *index);

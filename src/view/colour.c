@@ -173,6 +173,13 @@ tv_view *tv_to_format(tv_view *image, tv_format format, const tv_colour *colour)
 {
     tvi_pixels to;
     TVI_TRY_NULL(find_target(image, format, colour, &to));
+    const tvi_pixels *from = &image->storage->pixels;
+    if (tvi_is_yuv(from->format) && !tvi_is_yuv(format) && format != TV_GREY &&
+        !tvi_same_colour(from, &to))
+        return TVI_FAIL_NULL(
+            TV_ERR_ARGUMENT,
+            "%s has no matrix or range: state those of the %s along with its format",
+            tv_format_name(format), tv_format_name(from->format));
     tv_view *result;
     if (tvi_shares_chroma(format)) {
         result = convert_to_planes(image, &to);

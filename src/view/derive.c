@@ -79,6 +79,15 @@ static float round_up(float scale, tv_dtype dtype)
     return scale <= tvi_value_of_code(dtype, type->largest_code) ? scale : __builtin_inff();
 }
 
+static float next_up(float positive)
+{
+    uint32_t bits;
+    memcpy(&bits, &positive, sizeof bits);
+    bits++;
+    memcpy(&positive, &bits, sizeof bits);
+    return positive;
+}
+
 static float nearest_even(float x)
 {
     return (x + 0x1.8p23f) - 0x1.8p23f;
@@ -105,12 +114,18 @@ __attribute__((noinline)) static tv_status settle(tvi_table *table, tv_dtype dty
                       : high - low <= FLT_MAX ? (high - low) / (top - bottom)
                                               : high / (top - bottom) - low / (top - bottom);
         scale = high == low ? 1 : scale < FLT_MIN ? FLT_MIN : scale;
-        scales[i] = tvi_types[scale_dtype].bits < 32 ? round_up(scale, scale_dtype) : scale;
-        if (scales[i] > FLT_MAX)
-            return TVI_FAIL(TV_ERR_OVERFLOW, "scale number %" PRId64 " is %g, too large for %s", i,
-                            scale, tv_dtype_name(scale_dtype));
-        float zero = symmetric ? middle : nearest_even(bottom - low / scales[i]);
-        zeros[i] = zero < top ? zero : top;
+        // On a tie, the zero point and an end of the range can both round outward.
+        for (bool fits = false; !fits; scale = next_up(scales[i])) {
+            scales[i] = tvi_types[scale_dtype].bits < 32 ? round_up(scale, scale_dtype) : scale;
+            if (scales[i] > FLT_MAX)
+                return TVI_FAIL(TV_ERR_OVERFLOW, "scale number %" PRId64 " is %g, too large for %s",
+                                i, scale, tv_dtype_name(scale_dtype));
+            float zero = symmetric ? middle : nearest_even(bottom - low / scales[i]);
+            zeros[i] = zero < top ? zero : top;
+            fits = !is_integer || ((double)(high / scales[i]) + zeros[i] <
+                                       (double)tvi_highest_integer(dtype) + 0.5 &&
+                                   (double)(low / scales[i]) + zeros[i] > (double)bottom - 0.5);
+        }
     }
     return TV_OK;
 }

@@ -87,11 +87,11 @@ static void fold_footprint(footprint *f, int64_t period)
     }
 }
 
-static bool collide(const footprint *a, const footprint *b)
+static bool collide(const footprint *a, const footprint *b, bool thorough)
 {
     if (!tvi_has_strides(a->storage) && a->storage != b->storage)
         return true;
-    return tvi_may_overlap(&a->layout, &b->layout, b->base - a->base);
+    return tvi_may_overlap(&a->layout, &b->layout, b->base - a->base, thorough);
 }
 
 static int compare_places(const footprint *a, const footprint *b, int64_t address)
@@ -106,7 +106,8 @@ static int compare_footprints(const void *a, const void *b)
 }
 
 /// The first of `count` sorted footprints that collides with `f`, or NULL.
-static const footprint *find_collision(const footprint *list, size_t count, const footprint *f)
+static const footprint *find_collision(const footprint *list, size_t count, const footprint *f,
+                                       bool thorough)
 {
     size_t low = 0, high = count;
     while (low < high) {
@@ -120,7 +121,7 @@ static const footprint *find_collision(const footprint *list, size_t count, cons
     while (other && memcmp(other->space, f->space, sizeof f->space) == 0) {
         if (other->end <= f->begin)
             other = other->longer;
-        else if (collide(other, f))
+        else if (collide(other, f, thorough))
             return other;
         else
             other = other > list ? other - 1 : NULL;
@@ -155,7 +156,7 @@ static tv_status check_source(tvi_transfer *piece, tvi_visitor *visitor)
     footprint f;
     TV_TRY(take_footprint(&f, piece));
     fold_footprint(&f, s->period);
-    s->hazards->overlap = s->hazards->overlap || find_collision(s->list, s->count, &f);
+    s->hazards->overlap = s->hazards->overlap || find_collision(s->list, s->count, &f, false);
     return TV_OK;
 }
 
@@ -170,7 +171,7 @@ static tv_status run_survey(survey *s, const tv_view *dst, const tv_view *src)
         qsort(s->list, s->count, sizeof *s->list, compare_footprints);
     for (size_t i = 0; i < s->count; i++) {
         footprint *f = &s->list[i];
-        if (find_collision(s->list, i, f))
+        if (find_collision(s->list, i, f, true))
             return TVI_FAIL(TV_ERR_ARGUMENT,
                             "the destination overlaps itself: two of its parts share elements");
         f->longer = i > 0 ? f - 1 : NULL;

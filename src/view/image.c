@@ -7,6 +7,7 @@
 #include "view/reshape.h"
 
 #include <inttypes.h>
+#include <string.h>
 #include <tenview/compose.h>
 #include <tenview/geometry.h>
 
@@ -45,6 +46,10 @@ static tv_status check_plane(const tv_view *plane, size_t index)
     if (plane->rank != 2 && plane->rank != 3)
         return TVI_FAIL(TV_ERR_SHAPE, "plane %zu has shape %s, not (h, w) or (h, w, c)", index,
                         tvi_quote_shape(plane).chars);
+    for (int axis = 0; axis < 2; axis++)
+        if (tv_axis_name(plane, axis) && strcmp(tv_axis_name(plane, axis), "c") == 0)
+            return TVI_FAIL(TV_ERR_SHAPE, "plane %zu is %s: permute its channels to the end", index,
+                            tvi_quote_shape(plane).chars);
     return TV_OK;
 }
 

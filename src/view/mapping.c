@@ -35,7 +35,8 @@ static tv_status stage(const mapping *self, bool back, void *queue)
 static tv_status check_neighbours(const mapping *self, const tvi_allocation *allocation)
 {
     for (const mapping *other = allocation->mappings; other; other = other->next)
-        if ((self->writable || other->writable) && tvi_may_overlap(&self->there, &other->there, 0))
+        if ((self->writable || other->writable) &&
+            tvi_may_overlap(&self->there, &other->there, 0, true))
             return TVI_FAIL(TV_ERR_BUSY,
                             "cannot map %s: some of its elements are mapped already, and one of "
                             "the two mappings can be written",

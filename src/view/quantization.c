@@ -29,11 +29,13 @@ static tv_status find_grid(const tv_view *view, const tv_quantization *q, tvi_gr
 {
     tv_extents shape = tv_shape(view), given = tv_shape(q->scales), block = q->block;
     int64_t count = q->scales ? tv_count(q->scales) : 1;
-    int axis = -1;
+    int axis = -1, named = 0;
+    if (q->axis != 0)
+        TV_TRY(tvi_resolve_axis(q->axis, shape.rank, &named));
     TV_TRY(tvi_check_extents(&q->block, "the block"));
     TV_TRY(tvi_check_extents(&q->skip, "skip"));
     if (block.rank == 0 && count != 1 && given.rank == 1) {
-        TV_TRY(tvi_resolve_axis(q->axis, shape.rank, &axis));
+        TV_TRY(tvi_resolve_axis(named, shape.rank, &axis));
     } else if (block.rank == 0 && count != 1 && given.rank == shape.rank) {
         for (; block.rank < shape.rank; block.rank++)
             block.v[block.rank] = given.v[block.rank] == 1 ? -1 : 1;

@@ -16,6 +16,7 @@ enum {
 typedef struct resampler {
     tvi_computed computed;
     int down, along; ///< the axes; `down` is -1 if only one is resampled
+    bool turned;     ///< rows lie side by side in the input, so that many cost little more than one
     tvi_ratio ratios[2];
     tvi_arrangement wanted; ///< of the input
     int64_t pitch, step; ///< as in tvi_byte_pixels, for pixels that are read in place; or 0 and 1
@@ -85,12 +86,13 @@ static int64_t room(const tvi_computed *computed, const tv_region *region)
 
 /// How many of the rows are fetched together. They stop where the room is full, or where skipping
 /// a gap between them saves more than another fetch costs.
-static int64_t rows_in_band(const tvi_tap *taps, int64_t count, int64_t row_bytes,
-                            int64_t room_bytes)
+static int64_t rows_in_band(const resampler *self, const tvi_tap *taps, int64_t count,
+                            int64_t row_bytes, int64_t room_bytes)
 {
     int64_t rows = 1;
     while (rows < count && (last_of(&taps[rows]) + 1 - taps[0].first) * row_bytes <= room_bytes &&
-           (taps[rows].first - last_of(&taps[rows - 1]) - 1) * row_bytes < TVI_CALL_BYTES / 2)
+           (self->turned ||
+            (taps[rows].first - last_of(&taps[rows - 1]) - 1) * row_bytes < TVI_CALL_BYTES / 2))
         rows++;
     return rows;
 }
@@ -139,8 +141,10 @@ static tv_status compute(const tvi_computed *computed, const tv_region *region,
             // length.
             int64_t listed = tvi_min(tvi_min(all_rows - done, 2 * rows + 8), ROWS_AT_ONCE);
             tvi_list_taps(&self->ratios[0], region->origin.v[self->down] + done, listed, taps);
-            rows = rows_in_band(taps, listed, row_bytes,
-                                tvi_min(TVI_WORKSHOP_BYTES - taken, TVI_STRIP_BYTES));
+            rows =
+                rows_in_band(self, taps, listed, row_bytes,
+                             self->turned ? TVI_WORKSHOP_BYTES - taken
+                                          : tvi_min(TVI_WORKSHOP_BYTES - taken, TVI_STRIP_BYTES));
             input.origin.v[self->down] = taps[0].first;
             input.size.v[self->down] = last_of(&taps[rows - 1]) + 1 - taps[0].first;
         }
@@ -192,6 +196,11 @@ static void choose_input(resampler *self, tv_resample_method method)
 {
     const tv_view *input = self->computed.inputs[0];
     self->wanted = self->computed.arrangement;
+    int order[TV_MAX_RANK], outer = 0;
+    tvi_order_like(input, order);
+    while (order[outer] != self->down && order[outer] != self->along)
+        outer++;
+    self->turned = order[outer] == self->along;
     self->pitch = 0;
     self->step = 1;
     if (method != TV_LINEAR || !tvi_is_memory(input->storage) ||

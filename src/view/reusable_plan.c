@@ -207,6 +207,17 @@ static bool same_padding(const tv_view *view, const tv_padding *planned)
                         tv_extents_equal(&padding.after, &planned->after));
 }
 
+static bool same_scales(const tv_view *view, const tv_view *planned)
+{
+    if (!view->scales || !planned->scales)
+        return !view->scales;
+    const tvi_table *a = view->scales->gauge.table, *b = planned->scales->gauge.table;
+    size_t size = (size_t)a->count * sizeof(float);
+    return a == b || (a->count == b->count && memcmp(a->scales, b->scales, size) == 0 &&
+                      (a->offsets && b->offsets ? memcmp(a->offsets, b->offsets, size) == 0
+                                                : a->offsets == b->offsets));
+}
+
 /// Finds the address that stands for the planned buffer.
 static tv_status buffer_of(const operand *side, const tv_view *view, const char *role,
                            uint8_t **buffer)
@@ -227,6 +238,10 @@ static tv_status buffer_of(const operand *side, const tv_view *view, const char 
                         "%s does not have the type, shape, strides and padding of the "
                         "planned buffer, %s %s",
                         role, tvi_types[planned->dtype].name, tvi_quote(&planned->shape).chars);
+    if (!same_scales(view, side->view))
+        return TVI_FAIL(TV_ERR_ARGUMENT,
+                        "%s has scales, but a plan keeps its own: give just the stored codes",
+                        role);
     if ((given.offset - planned->offset) % 8 != 0)
         return TVI_FAIL(TV_ERR_SHAPE,
                         "%s starts in the other half of a byte than the planned buffer", role);
@@ -245,8 +260,11 @@ static tv_status run_pinned(const tv_plan *plan, const tv_view *dst, const tv_vi
 tv_status tv_plan_run_views(const tv_plan *plan, tv_view *dst, tv_view *src)
 {
     TV_TRY(check_plan(plan));
-    TV_TRY(tvi_require(dst, TV_CAN_WRITE | TV_CAN_ACCESS_MEMORY, "the destination"));
-    TV_TRY(tvi_require(src, TV_CAN_READ | TV_CAN_ACCESS_MEMORY, "the source"));
+    TV_TRY(tvi_require(dst, TV_CAN_WRITE, "the destination"));
+    TV_TRY(tvi_require(src, TV_CAN_READ, "the source"));
+    if (!tv_supports(dst, TV_CAN_ACCESS_MEMORY) || !tv_supports(src, TV_CAN_ACCESS_MEMORY))
+        return TVI_FAIL(TV_ERR_CAPABILITY, "a plan runs on views with memory access: give the "
+                                           "arrays that lie under the planned views");
     TV_TRY(tvi_pin_both(dst, src));
     tv_status status = run_pinned(plan, dst, src);
     tvi_unpin(dst);

@@ -55,6 +55,7 @@ static void add_to_index(tvi_transfer *transfer, tvi_step *step, const tvi_index
     bool first = index->bits == 0;
     step->shift = (uint8_t)index->bits;
     index->bits += step->bits;
+    index->seams = first ? 0 : index->seams | unit;
     index->offset = (first ? 0 : index->offset) + places->offset * unit;
     for (int i = 0; i < transfer->shape.rank; i++)
         index->strides[i] = (first ? 0 : index->strides[i]) + places->strides[i] * unit;
@@ -188,9 +189,9 @@ static tv_status take_numbers(void *table, tv_dtype dtype, const double *values,
 tv_view *tv_affine(tv_view *view, int axis, const double *scale, const double *offset, size_t count)
 {
     TVI_TRY_NULL(tvi_check_room_for_step(view));
-    if (count != 1) {
+    if (count != 1 || view->rank > 0) {
         TVI_TRY_NULL(tvi_resolve_axis(axis, view->rank, &axis));
-        if (count != (size_t)view->dims[axis].size)
+        if (count != 1 && count != (size_t)view->dims[axis].size)
             return TVI_FAIL_NULL(TV_ERR_SHAPE, "there are %zu scales and offsets for axis %d of %s",
                                  count, axis, tvi_quote_shape(view).chars);
     }

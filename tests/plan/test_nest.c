@@ -61,15 +61,15 @@ TEST(overlap_of_small_layouts_is_decided_exactly)
         tvi_layout a = mark_random_layout(covered, &collides),
                    b = mark_random_layout(covered, &collides);
         b.offset -= 8000;
-        CHECK(tvi_may_overlap(&a, &b, 1000) == collides);
+        CHECK(tvi_may_overlap(&a, &b, 1000, false) == collides);
     }
 }
 
 TEST(large_interleaved_windows_are_known_to_be_apart)
 {
     tvi_layout a = bytes_at(TV_EXTENTS(1000, 1000, 3), TV_EXTENTS(8000, 8, 1), 0), b = a;
-    CHECK(!tvi_may_overlap(&a, &b, 3) && !tvi_may_overlap(&a, &b, 8005) &&
-          tvi_may_overlap(&a, &b, 8006));
+    CHECK(!tvi_may_overlap(&a, &b, 3, false) && !tvi_may_overlap(&a, &b, 8005, false) &&
+          tvi_may_overlap(&a, &b, 8006, false));
 }
 
 RUN_TESTS(CASE(axes_that_move_together_become_one),

@@ -113,6 +113,7 @@ def test_any_format_converts_to_any_other(old, new):
     rng = np.random.default_rng(0)
     for turn in range(12):
         colour, other = COLOURS[turn % 6], COLOURS[turn % 6 if turn < 9 else turn - 8]
+        other = colour if new[:3] in ("rgb", "bgr") else other
         planes, crop = random_crop(rng, old)
         image, pixels = tv.image(old, planes, *colour)[crop], channels(old, planes)[crop]
         assert_same(image, pixels)
@@ -283,3 +284,21 @@ def test_bad_input_is_refused():
         with pytest.raises(tv.Error, match=cause):
             call()
     assert not luma.any()
+
+
+@pytest.mark.parametrize("name", ["yuyv422", "uyvy422"])
+@pytest.mark.parametrize("in_file", [False, True])
+def test_a_wide_crop_at_an_odd_origin_can_be_written(name, in_file, tmp_path):
+    shape = (480, 1920, 2)
+    plane = tv.create(tmp_path / "a.npy", shape, "uint8") if in_file else tv.zeros(shape, "uint8")
+    image = tv.image(name, plane)
+    image[:, 1:-1] = (16, 100, 200)
+    assert (np.asarray(image[:, 1:-1]) == (16, 100, 200)).all() and image[0, 0, 0] == 0
+
+
+def test_what_would_be_misread_is_refused():
+    with pytest.raises(tv.ShapeError, match="permute its channels"):
+        tv.image("rgb", tv.zeros((3, 8, 3), "uint8", axes="chw"))
+    nv12 = tv.image("nv12", tv.zeros((6, 4), "uint8"), matrix="bt709", range="limited")
+    with pytest.raises(tv.ArgumentError, match="rgb has no matrix"):
+        nv12.to_format("rgb", matrix="bt601")

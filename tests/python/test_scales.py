@@ -335,3 +335,45 @@ def test_symmetric_scales_are_the_largest_magnitude_over_the_highest_code():
         x[5, 7] = bad
         with pytest.raises(tv.ArgumentError, match=r"number 5.*NaN or an infinity"):
             tv.derive_quantization(x, "int8", axis=0)
+
+
+@pytest.mark.parametrize("shape", [(2, 2), (64, 64), (3, 8, 4), (2, 4, 128), (63, 65)], ids=str)
+def test_steps_on_neighbouring_axes_keep_their_own_scales(shape):
+    rng = np.random.default_rng(0)
+    for _ in range(20):
+        expected = rng.random(shape, np.float32)
+        view = tv.view(expected)
+        for axis in rng.integers(len(shape), size=3).tolist():
+            scales = rng.random(shape[axis], np.float32)
+            view = view.affine(scales, axis=axis)
+            expected = expected * scales.reshape(-1, *[1] * (len(shape) - axis - 1))
+            if rng.random() < 0.3:
+                view, expected = view.flip(axis), np.flip(expected, axis)
+        assert_same(view, expected)
+
+
+@pytest.mark.parametrize("rounding", ["nearest_even", "nearest_away"])
+@pytest.mark.parametrize("name", ["uint4", "int4", "uint8", "int16", "int32", "float8_e4m3fn"])
+def test_no_value_overflows_the_parameters_derived_from_it(name, rounding):
+    # Few distinct values make ties common.
+    x = np.random.default_rng(0).integers(-510, 510, (20000, 3)).astype(np.float32) / 2
+    for symmetric in [None] if name in ("int32", "float8_e4m3fn") else [True, False]:
+        found = tv.derive_quantization(x, name, axis=0, symmetric=symmetric)
+        checked = tv.view(x).quantize(name, *found, rounding=rounding, overflow="error").copy()
+        assert tv.compare(checked, x, atol=20)
+
+
+def test_a_plan_refuses_a_view_with_other_scales():
+    x, codes = np.ones(4, np.float32), tv.zeros(4, "int8")
+    plan = tv.plan(codes.quantized(0.5), x)
+    with pytest.raises(tv.ArgumentError, match="keeps its own"):
+        plan.run(codes.quantized(2), x)
+    plan.run(codes.quantized(0.5), x)
+    assert np.asarray(codes).tolist() == [2] * 4
+
+
+def test_an_axis_is_checked_even_for_one_scale():
+    with pytest.raises(tv.RangeError):
+        tv.zeros(4, "int8").affine(2, axis=7)
+    with pytest.raises(tv.RangeError):
+        tv.zeros(4, "int8").quantized(2, axis=7)
