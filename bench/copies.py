@@ -1,7 +1,6 @@
-"""Permutations and casts: fixed cases, and random ones."""
+"""The fixed permutations and casts."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -77,32 +76,3 @@ FIXED: Cases = {
         (32, 64, 112, 112), "float32", _NHWC, "float16"
     ),
 }
-
-_TYPES = ["uint8", "int16", "int32", "int64", "float16", "bfloat16", "float32", "float64"]
-
-
-def _take(x: Any, key: tuple[slice, ...], order: Shape) -> Any:
-    return x[key].transpose(order)
-
-
-def random_cases(seed: int, count: int) -> Cases:
-    """Ranks 1 to 6, 4 KiB to 128 MiB, with crops, steps, flips and conversions."""
-    rng = np.random.default_rng(seed)
-    cases: Cases = {}
-    while len(cases) < count:
-        source = str(rng.choice(_TYPES))
-        target = str(rng.choice(_TYPES)) if rng.random() < 0.35 else source
-        rank, elements = int(rng.integers(1, 7)), 2 ** rng.uniform(12, 24)
-        sizes = np.maximum(elements ** rng.dirichlet(np.full(rank, 2)), 2)
-        sizes = 2 ** np.round(np.log2(sizes)) if rng.random() < 0.3 else sizes
-        shape, order = tuple(sizes.astype(int).tolist()), tuple(rng.permutation(rank).tolist())
-        kinds = rng.choice([":", "1:", "::-1", "::2"], rank, p=[0.8, 0.1, 0.06, 0.04])
-        slices = {":": np.s_[:], "1:": np.s_[1:], "::-1": np.s_[::-1], "::2": np.s_[::2]}
-        select = partial(_take, key=tuple(slices[kind] for kind in kinds), order=order)
-        name = (
-            f"{source} {'×'.join(map(str, shape))}[{','.join(kinds)}] as {''.join(map(str, order))}"
-        )
-        cases[name + (f" to {target}" if target != source else "")] = _selected(
-            shape, source, select, target
-        )
-    return cases

@@ -16,6 +16,8 @@ Call = Callable[[], object]
 
 ROUNDS = 7
 BATCH_SECONDS = 0.004
+# A call that takes this long has outrun the caches, and needs no other to warm them.
+LONG_SECONDS = 0.02
 # A peer that is this much slower than another in the first round is not timed again.
 HOPELESS = 3
 
@@ -61,8 +63,11 @@ def medians(calls: dict[str, Call], peers: Iterable[str], settle: bool = False) 
         for name, call in calls.items():
             if settle:
                 _settle()
-            number = int(BATCH_SECONDS / timeit.timeit(call, number=1)) + 1
-            times[name].append(timeit.timeit(call, number=number) / number)
+            seconds = timeit.timeit(call, number=1)
+            if seconds < LONG_SECONDS:
+                number = int(BATCH_SECONDS / seconds) + 1
+                seconds = timeit.timeit(call, number=number) / number
+            times[name].append(seconds)
         best = min((times[name][0] for name in peers), default=0)
         calls = {n: c for n, c in calls.items() if n not in peers or times[n][0] < HOPELESS * best}
     return {name: statistics.median(values) for name, values in times.items()}
@@ -84,6 +89,8 @@ class Result:
     limit: float
     peer: float
     peer_name: str
+    bytes: int
+    """Read and written."""
 
 
 def measure(build: Path, case: Case, threads: int) -> Result:
@@ -96,7 +103,8 @@ def measure(build: Path, case: Case, threads: int) -> Result:
     limits = _limits(build, case, threads)
     times = medians({"tenview": case.tenview} | limits | peers, peers, settle=threads > 1)
     best = min(peers, key=times.__getitem__)
-    return Result(times["tenview"], min(times[n] for n in limits), times[best], best.split(",")[0])
+    limit, total = min(times[name] for name in limits), case.source.nbytes + case.out.nbytes
+    return Result(times["tenview"], limit, times[best], best.split(",")[0], total)
 
 
 def print_row(*cells: object) -> None:

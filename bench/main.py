@@ -11,6 +11,7 @@ import peers  # isort: skip
 import command_line
 import composites
 import copies
+import drawn
 import pictures
 import small
 import weights
@@ -54,7 +55,7 @@ def main() -> None:
     parser.add_argument("--only", default="", help="a regular expression that chooses cases")
     parser.add_argument("--threads", type=int, nargs="+", default=[1, 2])
     parser.add_argument("--seed", type=int, default=random.randrange(10**6), help="of random cases")
-    parser.add_argument("--count", type=int, default=40, help="of random cases")
+    parser.add_argument("--count", type=int, default=200, help="of random cases")
     parser.add_argument("--build", type=Path, required=True, help=argparse.SUPPRESS)
     options = parser.parse_args()
     suites = options.suites or SUITES
@@ -65,7 +66,7 @@ def main() -> None:
     if "copies" in suites:
         compare("Permute and cast", copies.FIXED, options)
     if "random" in suites:
-        cases = copies.random_cases(options.seed, options.count)
+        cases = drawn.cases(options.seed, options.count)
         compare(f"Random, seed {options.seed}", cases, options)
     if "composites" in suites:
         compare("With a change of layout", composites.WITH_LAYOUT_CHANGE, options)

@@ -1,5 +1,7 @@
 """A strided, converting copy by tenview and by each peer, in its fastest ordinary way."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import onednn  # isort: skip
@@ -31,8 +33,16 @@ def dtype(name: str) -> Any:
 def sample(shape: Shape, name: str) -> Any:
     """Random values that every type can hold, so that all libraries agree on the result."""
     rng = np.random.default_rng(0)
-    pool = (rng.random(1 << 16 | 1) * 120).astype(np.float32).astype(dtype(name))
-    return np.resize(pool, shape).astype(dtype(name))
+    pool = (rng.random(1 << 16 | 1) * 110).astype(np.float32)
+    pool = pool > 55 if name == "bool" else pool.astype(dtype(name))
+    return np.resize(pool, shape).astype(dtype(name), copy=False)
+
+
+def shifted(array: Any, elements: int) -> Any:
+    """A packed copy that starts so many elements after an allocation does."""
+    result = np.empty(array.size + elements, array.dtype)[elements:].reshape(array.shape)
+    result[...] = array
+    return result
 
 
 def tensor(array: Any) -> Any:
@@ -41,19 +51,25 @@ def tensor(array: Any) -> Any:
     return torch.from_numpy(bits).view(getattr(torch, array.dtype.name))
 
 
+def torch_source(view: Any) -> Callable[[], Any]:
+    """PyTorch has no negative strides, and must flip by a copy each time."""
+    flipped = [axis for axis, stride in enumerate(view.strides) if stride < 0]
+    source = tensor(np.flip(view, tuple(flipped)))
+    return partial(source.flip, flipped) if flipped else lambda: source
+
+
 def _torch_copy(out: Any, view: Any) -> Call | None:
     if not view.dtype.isnative:
         return None
     if out.dtype == view.dtype and out.itemsize <= 8:
         out, view = (a.view(f"i{a.itemsize}") for a in (out, view))
-    flipped = [axis for axis, stride in enumerate(view.strides) if stride < 0]
-    dst, src = tensor(out), tensor(np.flip(view, tuple(flipped)))
-    return (lambda: dst.copy_(src.flip(flipped))) if flipped else (lambda: dst.copy_(src))
+    dst, src = tensor(out), torch_source(view)
+    return (lambda: dst.copy_(src())) if min(view.strides) < 0 else partial(dst.copy_, src())
 
 
 def _opencv_copies(out: Any, base: Any, view: Any) -> dict[str, Call | None]:
     """OpenCV moves elements, but from Python converts none into a given destination."""
-    if out.dtype != view.dtype or view.size != base.size or out.itemsize > 8:
+    if base.ndim < 2 or out.dtype != view.dtype or view.size != base.size or out.itemsize > 8:
         return {}
     plain = {1: "u1", 2: "u2", 4: "f4", 8: "f8"}[out.itemsize]
     dst, src = out.view(plain), base.view(plain)
@@ -81,15 +97,15 @@ def _opencv_copies(out: Any, base: Any, view: Any) -> dict[str, Call | None]:
     return {"OpenCV": lambda: [cv2.transpose(*pair) for pair in pairs]}
 
 
-def copy_case(base: Any, view: Any, target: str | None = None) -> Case:
+def copy_case(base: Any, view: Any, target: str | None = None, shift: int = 0) -> Case:
     """Copies `view`, a NumPy view of the packed array `base`, to a packed array."""
     expected = view.astype(dtype(target) if target else view.dtype, order="C")
-    out = expected.copy()
+    out = shifted(expected, shift)
     dst, src = tv.view(out), tv.view(view)
     peers: dict[str, Call | None] = {
-        "NumPy": lambda: np.copyto(out, view, casting="unsafe"),
+        "NumPy": partial(np.copyto, out, view, "unsafe"),
         "PyTorch": _torch_copy(out, view),
         "oneDNN": onednn.reorder(out, view),
     }
     peers |= _opencv_copies(out, base, view)
-    return Case(out, expected, base.reshape(-1)[: view.size], lambda: tv.copy(dst, src), peers)
+    return Case(out, expected, base.reshape(-1)[: view.size], partial(tv.copy, dst, src), peers)

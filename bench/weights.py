@@ -9,7 +9,7 @@ import onednn
 import torch
 from copies import Cases
 from harness import Call, Case
-from peers import Shape, dtype, sample, tensor
+from peers import Shape, dtype, sample, tensor, torch_source
 
 import tenview as tv
 
@@ -27,22 +27,26 @@ def _in_blocks(x: Any, scales: Any) -> tuple[Any, Any]:
 
 def _quantize(shape: Shape, counts: Shape, order: Shape) -> Case:
     base = sample(shape, "float32")
-    x, scales = base.transpose(order), _scales(counts).transpose(order)
+    return quantize_case(base, base.transpose(order), _scales(counts).transpose(order))
+
+
+def quantize_case(base: Any, x: Any, scales: Any) -> Case:
+    """Quantizes `x`, a NumPy view of the packed float32 array `base`, to packed int8."""
     expected = np.rint(x / scales).astype(np.int8, order="C")
     out, wide = expected.copy(), np.empty_like(x)
     dst, src = tv.view(out).quantized(scales), tv.view(x)
-    given, divisors, real, result = map(tensor, (x, scales, wide, out))
+    given, (divisors, real, result) = torch_source(x), map(tensor, (scales, wide, out))
     peers: dict[str, Call | None] = {
         "oneDNN": onednn.reorder(out, x, scales),
         "PyTorch": lambda: result.copy_(
-            torch.div(given, divisors, out=real).round_().clamp_(-128, 127)
+            torch.div(given(), divisors, out=real).round_().clamp_(-128, 127)
         ),
         "NumPy": lambda: np.clip(
             np.rint(np.divide(x, scales, wide), wide), -128, 127, out, casting="unsafe"
         ),
     }
     # oneDNN multiplies by the reciprocal.
-    return Case(out, expected, base, lambda: tv.copy(dst, src), peers, 1)
+    return Case(out, expected, base.reshape(-1)[: x.size], partial(tv.copy, dst, src), peers, 1)
 
 
 def _dequantize(shape: Shape, counts: Shape, source: str, target: str) -> Case:

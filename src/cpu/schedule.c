@@ -1,5 +1,5 @@
 // Makes a schedule around a tile: its loops, its way through scratch, and its tables.
-#include "cpu/shaping.h"
+#include "cpu/shaper.h"
 #include "cpu/tuning.h"
 
 #include <inttypes.h>
@@ -81,7 +81,8 @@ static void choose_path(tvi_schedule *s, const tvi_pipeline *pipeline)
     bool beyond_cache = s->stream;
     s->dense_rows = is_dense(&s->columns, true, s->dst_width);
     s->run_rows = adjacent_rows(s);
-    s->dense_source = is_dense(&s->rows, false, s->src_width) && s->rows.loop < 0 &&
+    s->dense_columns = is_dense(&s->rows, false, s->src_width);
+    s->dense_source = s->dense_columns && s->rows.loop < 0 &&
                       is_dense(&s->columns, false, s->rows.count * s->src_width);
     s->stream &= s->dense_rows && unbroken_bytes(s) >= TVI_LEAST_STREAMED_RUN;
     if (beyond_cache && (s->stream || s->mover != TVI_SHUFFLE))
@@ -100,6 +101,7 @@ void tvi_schedule_init(tvi_schedule *s, const tvi_nest *nest, const tvi_pipeline
     b.s = s;
     b.pipeline = pipeline;
     b.rank = nest->rank;
+    b.cells = tvi_nest_count(nest);
     int64_t dst_bytes = pipeline->dst_size, src_count = 1, src_pitch = TVI_CACHE_LINE;
     for (int i = 0; i < nest->rank; i++) {
         const tvi_axis *axis = &nest->axes[i];
@@ -116,10 +118,10 @@ void tvi_schedule_init(tvi_schedule *s, const tvi_nest *nest, const tvi_pipeline
     // Gaps within a cache line are read too.
     s->bytes = dst_bytes + src_count * tvi_max(src_pitch, pipeline->src_size);
     s->stream = tvi_is_beyond_cache(s->bytes, cache);
-    s->crowded = s->staged = s->convert_first = s->buffered = false;
+    s->buffered = false;
     s->lookahead = 0;
 
-    s->mover = tvi_shape_tile(&b);
+    tvi_shape_tile(&b);
     make_loops(&b);
     if (s->mover != TVI_LINE && s->mover != TVI_FILL)
         choose_path(s, pipeline);
@@ -180,6 +182,6 @@ void tvi_schedule_describe(const tvi_schedule *s, tvi_text *text)
     tvi_text_add(text,
                  "%s of %" PRId64 " x %" PRId64 " cells of %" PRId64 " bytes, %" PRId64 " times",
                  MOVERS[s->mover], s->rows.count, s->columns.count, s->width, s->tiles);
-    tvi_text_add(text, "%s%s%s", s->staged ? ", staged" : "", s->lookahead ? ", prefetched" : "",
-                 s->stream ? ", streamed" : "");
+    tvi_text_add(text, "%s%s%s%s", s->sifting ? ", sifted" : "", s->staged ? ", staged" : "",
+                 s->lookahead ? ", prefetched" : "", s->stream ? ", streamed" : "");
 }

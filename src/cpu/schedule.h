@@ -50,12 +50,15 @@ typedef struct tvi_schedule {
     int64_t bytes;     ///< read and written, in all
 
     bool dense_rows;    ///< each row is contiguous in the destination
-    bool dense_source;  ///< each column follows the one before in the source
+    bool dense_columns; ///< each column is contiguous in the source
+    bool dense_source;  ///< and follows the one before
     bool crowded;       ///< many columns share a cache set
     bool staged;        ///< the tile's source is first copied to scratch
     bool convert_first; ///< and converted then, because that makes it narrower
     bool buffered;      ///< panels are built in scratch, not in the destination
     bool stream;
+    /// Those that gather by a sieve: the rows, or on the way to the stage the columns. Or NULL.
+    const tvi_kernels *sifting;
     tvi_pattern pattern;
     int64_t lap_pixels, lap_src; ///< a shuffled tile may span several rows of an image: its laps
 } tvi_schedule;

@@ -21,6 +21,7 @@ typedef struct tvi_scratch {
     int64_t source_lines[TVI_MAX_LOOKAHEAD];
     uint8_t carry[TVI_MAX_RUN * TVI_CACHE_LINE];
     alignas(TVI_CACHE_LINE) uint8_t stage[TVI_STAGE_BYTES];
+    tvi_sieve sieves[2]; ///< for whole tiles, and for the last along an axis
     tvi_feed feeds[TVI_MAX_PLAN_STEPS];
 } tvi_scratch;
 

@@ -1,117 +1,7 @@
 // Chooses the mover, and the shape of the tile: which axes go into its rows and columns.
-#include "cpu/shaping.h"
-
-#include "cpu/pattern.h"
+#include "cpu/shaper.h"
+#include "cpu/sieve.h"
 #include "cpu/tuning.h"
-
-/// How a run picks its next axis.
-typedef enum rule {
-    DENSE_IN_DST,
-    DENSE_IN_SRC,
-    NEXT_IN_DST,
-    NEXT_IN_SRC
-} rule;
-
-static void clear_tile(tvi_shaper *b)
-{
-    for (int i = 0; i < b->rank; i++)
-        b->owner[i] = NULL;
-    b->s->rows.rank = b->s->columns.rank = 0;
-    b->s->rows.count = b->s->columns.count = 1;
-}
-
-static void reverse_axis(tvi_shaper *b, int index)
-{
-    tvi_axis *axis = &b->axes[index];
-    b->s->dst_offset += axis->dst * (axis->size - 1);
-    b->s->src_offset += axis->src * (axis->size - 1);
-    b->s->index_offset += axis->index * (axis->size - 1);
-    *axis = (tvi_axis){axis->size, -axis->dst, -axis->src, -axis->index};
-}
-
-/// The free axis with the shortest source stride but 0, or -1.
-static int fastest_in_source(const tvi_shaper *b)
-{
-    int best = -1;
-    for (int i = 0; i < b->rank; i++)
-        if (!b->owner[i] && b->axes[i].src != 0 &&
-            (best < 0 || tvi_abs(b->axes[i].src) < tvi_abs(b->axes[best].src)))
-            best = i;
-    return best;
-}
-
-static int next_axis(const tvi_shaper *b, const tvi_run *run, rule how)
-{
-    if (how == NEXT_IN_SRC)
-        return fastest_in_source(b);
-    for (int i = 0; i < b->rank; i++) {
-        if (b->owner[i])
-            continue;
-        if (how == NEXT_IN_DST ||
-            (how == DENSE_IN_DST ? b->axes[i].dst == run->count * b->s->dst_width
-                                 : tvi_abs(b->axes[i].src) == run->count * b->s->src_width))
-            return i;
-    }
-    return -1;
-}
-
-/// A block of at most about `wanted` that leaves no sliver at the end of the axis. `inner` cells go
-/// with each index; where it can, the block holds a multiple of 32 cells, as the kernels like.
-static int64_t even_block(int64_t size, int64_t wanted, int64_t inner)
-{
-    if (wanted <= 1)
-        return 1;
-    int64_t block = tvi_ceil_div(size, tvi_ceil_div(size, wanted)), unit = 32 / tvi_gcd(inner, 32);
-    return tvi_min(tvi_ceil_div(block, unit) * unit, wanted);
-}
-
-/// Adds an axis to a run, or more of the run's last axis, for about `target` cells in all and at
-/// most half as many again. Returns whether the axis is now whole.
-static bool take(tvi_shaper *b, tvi_run *run, int index, int64_t target)
-{
-    const tvi_axis *axis = &b->axes[index];
-    int64_t before = b->owner[index] ? b->taken[index] : 1, inner = run->count / before;
-    int64_t size = 2 * inner * axis->size <= 3 * target
-                       ? axis->size
-                       : even_block(axis->size, target / inner, inner);
-    if (size <= before)
-        return false;
-    if (!b->owner[index])
-        run->rank++;
-    b->owner[index] = run;
-    b->taken[index] = size;
-    run->axes[run->rank - 1] = (tvi_axis){size, axis->dst, axis->src, axis->index};
-    run->count = inner * size;
-    return size == axis->size;
-}
-
-/// The axis of which the run has only a block, or -1.
-static int open_axis(const tvi_shaper *b, const tvi_run *run)
-{
-    for (int i = 0; i < b->rank; i++)
-        if (b->owner[i] == run && b->taken[i] < b->axes[i].size)
-            return i;
-    return -1;
-}
-
-static void grow(tvi_shaper *b, tvi_run *run, rule how, int64_t target)
-{
-    int index = open_axis(b, run);
-    if (index >= 0 && !take(b, run, index, target))
-        return;
-    while (run->count < target && (index = next_axis(b, run, how)) >= 0) {
-        // Rows may go anywhere, so a column that runs backwards is simply read from its other end.
-        if (how == DENSE_IN_SRC && b->axes[index].src < 0)
-            reverse_axis(b, index);
-        if (!take(b, run, index, target))
-            return;
-    }
-}
-
-static bool starts_dense(const tvi_shaper *b)
-{
-    return b->rank > 0 && b->axes[0].dst == b->s->dst_width;
-}
 
 /// Takes the `count` innermost axes out of the nest, as the cell.
 static void take_cell(tvi_shaper *b, int count)
@@ -123,6 +13,7 @@ static void take_cell(tvi_shaper *b, int count)
         cell->count *= b->axes[cell->rank].size;
     }
     b->rank -= count;
+    b->cells /= cell->count;
     for (int i = 0; count > 0 && i < b->rank; i++)
         b->axes[i] = b->axes[i + count];
     b->s->dst_width = cell->count * b->pipeline->dst_size;
@@ -145,7 +36,7 @@ static bool try_line(tvi_shaper *b)
         take_cell(b, axes);
         return false;
     }
-    for (int i = 0; i < axes && take(b, &s->columns, i, TVI_SEGMENT / tvi_widest(s));)
+    for (int i = 0; i < axes && tvi_take_axis(b, &s->columns, i, TVI_SEGMENT / tvi_widest(s));)
         i++;
     s->stream &= s->columns.count * s->dst_width >= TVI_LONG_LINE / 4;
     return true;
@@ -155,7 +46,7 @@ static bool try_line(tvi_shaper *b)
 static bool try_fill(tvi_shaper *b)
 {
     tvi_schedule *s = b->s;
-    if (!starts_dense(b))
+    if (!tvi_starts_dense(b))
         return false;
     int along = b->axes[0].index != 0 && b->axes[0].src == 0 && s->cell.rank == 0 && b->rank > 1;
     const tvi_axis *axis = &b->axes[along];
@@ -165,108 +56,9 @@ static bool try_fill(tvi_shaper *b)
         return false;
     if (along)
         take_cell(b, 1);
-    take(b, &s->columns, 0, TVI_SEGMENT / s->dst_width);
+    tvi_take_axis(b, &s->columns, 0, TVI_SEGMENT / s->dst_width);
     s->stream &= s->columns.count * s->dst_width >= TVI_LONG_LINE;
     return true;
-}
-
-static tvi_pixel pixel_of(const tvi_shaper *b, const tvi_run *cells, int along)
-{
-    tvi_pixel pixel = {
-        .width = b->s->src_width, .pitch = b->axes[along].src, .count = (int)cells->count};
-    tvi_run_offsets(cells, false, pixel.at);
-    return pixel;
-}
-
-/// Gives `run` the axis along which pixels of `cells` cells follow each other.
-static void take_pixels(tvi_shaper *b, tvi_run *run, int along, int64_t cells)
-{
-    tvi_schedule *s = b->s;
-    int64_t most = s->stream                ? 4 * TVI_PANEL_TARGET / tvi_widest(s)
-                   : b->pipeline->count > 0 ? 4 * TVI_PANEL_TARGET / s->src_width
-                                            : TVI_SEGMENT / 4 / s->src_width;
-    int64_t target = run->count * tvi_max(most / cells / TVI_CACHE_LINE, 1) * TVI_CACHE_LINE;
-    const tvi_axis *axis = &b->axes[along], *next = axis + 1;
-    s->lap_pixels = axis->size;
-    s->lap_src = 0;
-    if (take(b, run, along, target) && along + 1 < b->rank && !b->owner[along + 1] &&
-        next->dst == axis->size * axis->dst) {
-        s->lap_src = next->src;
-        take(b, run, along + 1, target);
-    }
-}
-
-static bool has_enough_pixels(const tvi_shaper *b, int along, int64_t cells)
-{
-    int64_t whole_tables = b->axes[along].size * b->s->src_width / 16 * 16;
-    return b->axes[along].size * cells >= TVI_LEAST_SHUFFLED_CELLS &&
-           whole_tables * cells >= 2 * b->s->pattern.kernels->vector;
-}
-
-/// HWC to CHW, with up to 4 channels.
-static bool try_split(tvi_shaper *b)
-{
-    tvi_schedule *s = b->s;
-    int channels = fastest_in_source(b);
-    if (channels <= 0 || b->axes[channels].size > 4 || !has_enough_pixels(b, 0, 2))
-        return false;
-    take(b, &s->rows, channels, 4);
-    tvi_pixel pixel = pixel_of(b, &s->rows, 0);
-    if (!tvi_pattern_split(&s->pattern, &pixel))
-        return false;
-    take_pixels(b, &s->columns, 0, pixel.count);
-    return true;
-}
-
-/// CHW to HWC, with up to 4 channels.
-static bool try_merge(tvi_shaper *b)
-{
-    tvi_schedule *s = b->s;
-    if (b->rank < 2 || b->axes[0].size > 4 || b->axes[1].dst != b->axes[0].size * s->dst_width ||
-        !has_enough_pixels(b, 1, b->axes[0].size))
-        return false;
-    take(b, &s->columns, 0, 4);
-    tvi_pixel pixel = pixel_of(b, &s->columns, 1);
-    if (!tvi_pattern_merge(&s->pattern, &pixel))
-        return false;
-    take_pixels(b, &s->rows, 1, pixel.count);
-    return true;
-}
-
-/// Reversal, steps, and any rearrangement within pixels of up to 16 bytes.
-static bool try_reorder(tvi_shaper *b)
-{
-    tvi_schedule *s = b->s;
-    int along = 0;
-    for (; along < b->rank - 1 && s->columns.count * b->axes[along].size * s->src_width <= 16;
-         along++) {
-        take(b, &s->columns, along, 16);
-        if (b->axes[along + 1].dst != s->columns.count * s->dst_width)
-            return false;
-    }
-    if (fastest_in_source(b) != along || !has_enough_pixels(b, along, s->columns.count))
-        return false;
-    tvi_pixel pixel = pixel_of(b, &s->columns, along);
-    if (!tvi_pattern_reorder(&s->pattern, &pixel))
-        return false;
-    take_pixels(b, &s->columns, along, pixel.count);
-    return true;
-}
-
-static bool try_shuffle(tvi_shaper *b, const tvi_kernels *kernels)
-{
-    if (!kernels || !kernels->table || !starts_dense(b) || b->s->src_width > 8 ||
-        (kernels->narrower && b->s->bytes < TVI_LEAST_WIDELY_SHUFFLED))
-        return false;
-    b->s->pattern.kernels = kernels;
-    clear_tile(b);
-    if (try_split(b))
-        return true;
-    clear_tile(b);
-    if (try_merge(b))
-        return true;
-    clear_tile(b);
-    return try_reorder(b);
 }
 
 /// The cells that follow each other in the destination before an axis of the rows comes.
@@ -286,12 +78,13 @@ static int64_t whole_row(const tvi_shaper *b)
 static void grow_rows(tvi_shaper *b, int64_t target)
 {
     tvi_schedule *s = b->s;
-    grow(b, &s->rows, DENSE_IN_SRC, tvi_min(target, TVI_FAIR_COLUMN_BYTES / s->src_width));
-    int next = next_axis(b, &s->rows, DENSE_IN_SRC);
-    bool continues_rows = next >= 0 && next == next_axis(b, &s->rows, NEXT_IN_DST) &&
+    tvi_grow_run(b, &s->rows, TVI_DENSE_IN_SRC,
+                 tvi_min(target, TVI_FAIR_COLUMN_BYTES / s->src_width));
+    int next = tvi_next_axis(b, &s->rows, TVI_DENSE_IN_SRC);
+    bool continues_rows = next >= 0 && next == tvi_next_axis(b, &s->rows, TVI_NEXT_IN_DST) &&
                           b->axes[next].dst < TVI_LONG_LINE;
     if (!s->stream || !continues_rows)
-        grow(b, &s->rows, DENSE_IN_SRC, target);
+        tvi_grow_run(b, &s->rows, TVI_DENSE_IN_SRC, target);
 }
 
 static bool is_transposable(int64_t width)
@@ -299,34 +92,94 @@ static bool is_transposable(int64_t width)
     return width <= 16 && (width & (width - 1)) == 0;
 }
 
-static bool try_transpose(tvi_shaper *b)
+/// What it costs to gather one cell of a run. Sets `sifting` if a sieve is the cheaper way.
+static int64_t price_gathering(const tvi_shaper *b, const tvi_run *run)
 {
     tvi_schedule *s = b->s;
-    if (!starts_dense(b) || !is_transposable(s->src_width))
-        return false;
-    // Each side first gets a vector's worth, in case both want the same axis later.
-    int64_t vector = tvi_kernels_for(b->pipeline->kernels, 0)->vector;
-    int64_t least = tvi_max(vector / tvi_min(s->src_width, s->dst_width), 2);
-    take(b, &s->columns, 0, least);
-    grow(b, &s->rows, DENSE_IN_SRC, 2);
-    grow(b, &s->columns, DENSE_IN_DST, least);
-    grow(b, &s->rows, DENSE_IN_SRC, least);
-    if (s->rows.count == 1)
-        return false;
+    const int64_t bytes = run->count * s->width;
+    const tvi_kernels *kernels = tvi_kernels_for(b->pipeline->kernels, bytes);
+    s->sifting = NULL;
+    if (!kernels->sift || bytes < kernels->vector || bytes > TVI_MOST_SIFTED ||
+        2 * s->width > kernels->table || b->cells < TVI_LEAST_SIFTED_RUNS * run->count)
+        return TVI_CELL_COST;
 
+    // The first table and the last stand for all.
+    int64_t at[TVI_MOST_SIFTED], count = tvi_ceil_div(kernels->table, s->width), windows = 0;
+    tvi_run_offsets(run, false, at);
+    for (int i = 0; i < 2; i++)
+        windows = tvi_max(
+            windows, tvi_count_windows(&(tvi_cells){at + i * (run->count - count), count, s->width},
+                                       kernels->table));
+    int64_t lookups = windows * kernels->vector / kernels->table;
+    int64_t cost = tvi_ceil_div(bytes, kernels->vector) *
+                   (TVI_VECTOR_COST + lookups * TVI_WINDOW_COST) / run->count;
+    if (windows >= TVI_MOST_WINDOWS || cost >= TVI_CELL_COST)
+        return TVI_CELL_COST;
+    s->sifting = kernels;
+    return cost;
+}
+
+/// Spreads what a tile costs, beyond the share of each cell, over its cells.
+static int64_t per_cell(const tvi_schedule *s, int64_t cost)
+{
+    return (cost + TVI_TILE_COST) / (s->rows.count * s->columns.count);
+}
+
+static int64_t price_transposing(const tvi_shaper *b)
+{
+    const tvi_schedule *s = b->s;
+    const int64_t rows = s->rows.count, columns = s->columns.count;
+    const int64_t vector = tvi_kernels_for(b->pipeline->kernels, columns * s->width)->vector;
+    const int64_t block_rows = 16 / s->width;
+    int64_t vectors =
+        tvi_ceil_div(rows, block_rows) * block_rows * tvi_ceil_div(columns * s->width, vector);
+    int64_t cost = vectors * (TVI_VECTOR_COST + vector / 16 * TVI_LANE_COST);
+    if (rows < block_rows || s->sifting)
+        cost += columns * TVI_RUN_COST;
+    if (rows < block_rows || columns * s->width < vector)
+        cost += rows * TVI_RUN_COST;
+    return per_cell(s, cost);
+}
+
+static int64_t least_transposed(const tvi_shaper *b)
+{
+    int64_t vector = tvi_kernels_for(b->pipeline->kernels, 0)->vector;
+    return tvi_max(vector / tvi_min(b->s->src_width, b->s->dst_width), 2);
+}
+
+static int64_t grow_columns(tvi_shaper *b)
+{
+    tvi_schedule *s = b->s;
     int64_t columns = (s->stream ? TVI_STREAMED_ROW_BYTES : TVI_CACHED_ROW_BYTES) / s->dst_width;
-    columns = tvi_clamp(columns, least, TVI_MOST_COLUMNS);
+    columns = tvi_clamp(columns, least_transposed(b), TVI_MOST_COLUMNS);
     if (whole_row(b) * s->dst_width <= TVI_WHOLE_ROW_BYTES && whole_row(b) <= TVI_MOST_COLUMNS)
         columns = whole_row(b);
-    grow(b, &s->columns, DENSE_IN_DST, columns);
+    tvi_grow_run(b, &s->columns, TVI_DENSE_IN_DST, columns);
+    return columns;
+}
+
+/// Transposes columns that are contiguous in the source.
+static int64_t shape_transpose(tvi_shaper *b)
+{
+    tvi_schedule *s = b->s;
+    if (!tvi_starts_dense(b) || !is_transposable(s->src_width))
+        return INT64_MAX;
+    // Each side first gets a vector's worth, in case both want the same axis later.
+    int64_t least = least_transposed(b);
+    tvi_take_axis(b, &s->columns, 0, least);
+    tvi_grow_run(b, &s->rows, TVI_DENSE_IN_SRC, 2);
+    tvi_grow_run(b, &s->columns, TVI_DENSE_IN_DST, least);
+    tvi_grow_run(b, &s->rows, TVI_DENSE_IN_SRC, least);
+    if (s->rows.count == 1)
+        return INT64_MAX;
+
+    int64_t columns = grow_columns(b);
     int64_t column_bytes = tvi_min(TVI_COLUMN_BYTES, TVI_TILE_BYTES / s->columns.count);
     grow_rows(b, column_bytes / s->src_width);
     // Few rows leave room for longer ones.
     if (s->stream && s->rows.count * s->src_width < TVI_FAIR_COLUMN_BYTES)
-        grow(b, &s->columns, DENSE_IN_DST,
-             tvi_clamp(TVI_CACHED_ROW_BYTES / 2 / s->dst_width, columns, TVI_MOST_COLUMNS));
-    if (s->rows.count * s->columns.count * s->src_width < TVI_LEAST_TILE_BYTES)
-        return false;
+        tvi_grow_run(b, &s->columns, TVI_DENSE_IN_DST,
+                     tvi_clamp(TVI_CACHED_ROW_BYTES / 2 / s->dst_width, columns, TVI_MOST_COLUMNS));
 
     s->convert_first = s->dst_width < s->src_width && is_transposable(s->dst_width) &&
                        tvi_is_worth_a_call(b->pipeline, s->rows.count * s->cell.count);
@@ -338,7 +191,25 @@ static bool try_transpose(tvi_shaper *b)
                 (s->width == 1 ? crowd > TVI_WAYS
                                : crowd > TVI_MOST_IN_A_SET && (s->stream || s->width == 2));
     s->crowded = !s->staged && crowd > TVI_WAYS;
-    return true;
+    s->mover = TVI_TRANSPOSE;
+    return price_transposing(b);
+}
+
+/// Transposes columns that have gaps or another order in the source, and so are first sifted.
+static int64_t shape_sifted_transpose(tvi_shaper *b)
+{
+    tvi_schedule *s = b->s;
+    if (!tvi_starts_dense(b) || !is_transposable(s->src_width))
+        return INT64_MAX;
+    tvi_grow_run(b, &s->columns, TVI_DENSE_IN_DST, least_transposed(b));
+    tvi_grow_run(b, &s->rows, TVI_NEXT_IN_SRC, TVI_CACHE_LINE / s->src_width);
+    grow_columns(b);
+    int64_t column_bytes = tvi_min(TVI_FAIR_COLUMN_BYTES, TVI_TILE_BYTES / s->columns.count);
+    tvi_grow_run(b, &s->rows, TVI_NEXT_IN_SRC, column_bytes / s->src_width);
+    int64_t cost = price_gathering(b, &s->rows);
+    s->staged = true;
+    s->mover = TVI_TRANSPOSE;
+    return s->sifting ? cost + price_transposing(b) : INT64_MAX;
 }
 
 static int64_t longest_source_stride(const tvi_run *run)
@@ -353,48 +224,80 @@ static int64_t longest_source_stride(const tvi_run *run)
 /// cache lines or pages with theirs.
 static bool rows_would_help(const tvi_shaper *b)
 {
-    int next = fastest_in_source(b);
+    int next = tvi_fastest_in_source(b);
     return next >= 0 && tvi_abs(b->axes[next].src) < longest_source_stride(&b->s->columns);
 }
 
-static void shape_gather(tvi_shaper *b)
+static int64_t shape_gather(tvi_shaper *b)
 {
     tvi_schedule *s = b->s;
     int64_t few = tvi_clamp(TVI_GATHERED_ROW_BYTES / tvi_widest(s), 2, 128);
     int64_t many = tvi_clamp(2 * TVI_PANEL_TARGET / tvi_widest(s), 2, 1024);
-    rule how = DENSE_IN_DST;
-    grow(b, &s->columns, how, few);
+    tvi_rule how = TVI_DENSE_IN_DST;
+    tvi_grow_run(b, &s->columns, how, few);
     if (s->columns.rank == 0 || s->columns.count < tvi_min(few / 2, 16)) {
-        how = NEXT_IN_DST;
-        grow(b, &s->columns, how, few);
+        how = TVI_NEXT_IN_DST;
+        tvi_grow_run(b, &s->columns, how, few);
     }
-    if (!rows_would_help(b))
-        grow(b, &s->columns, how, many);
+    int64_t cost = how == TVI_DENSE_IN_DST ? price_gathering(b, &s->columns) : TVI_CELL_COST;
+    if (s->sifting)
+        tvi_grow_run(
+            b, &s->columns, how,
+            tvi_min(TVI_SIFTED_ROW_BYTES / s->src_width, b->cells / TVI_LEAST_SIFTED_RUNS / 2));
+    else if (!rows_would_help(b))
+        tvi_grow_run(b, &s->columns, how, many);
     int64_t rows = tvi_clamp(TVI_GATHERED_COLUMN_BYTES / s->src_width, 2, 256);
+    int64_t least = s->sifting ? 8 * TVI_KIB / s->src_width : 2 * few;
+    if (s->sifting)
+        rows = tvi_clamp(TVI_TILE_BYTES / 4 / s->src_width / s->columns.count, 2, rows);
     if (rows_would_help(b))
-        grow(b, &s->rows, DENSE_IN_SRC, rows);
-    while (open_axis(b, &s->rows) < 0 && s->rows.count < rows / 2 &&
-           (rows_would_help(b) || s->rows.count * s->columns.count < 2 * few)) {
-        int next = fastest_in_source(b);
-        if (next < 0 || !take(b, &s->rows, next, rows))
+        tvi_grow_run(b, &s->rows, TVI_DENSE_IN_SRC, rows);
+    while (tvi_open_axis(b, &s->rows) < 0 && s->rows.count < rows / 2 &&
+           (rows_would_help(b) || s->rows.count * s->columns.count < least)) {
+        int next = tvi_fastest_in_source(b);
+        if (next < 0 || !tvi_take_axis(b, &s->rows, next, rows))
             break;
+    }
+    s->mover = TVI_GATHER;
+    return cost + per_cell(s, s->rows.count * TVI_RUN_COST);
+}
+
+/// Each of these shapes a tile, and returns what a cell then costs.
+static int64_t (*const SHAPES[])(tvi_shaper *) = {shape_transpose, shape_sifted_transpose,
+                                                  shape_gather};
+
+static void take_cheapest_shape(tvi_shaper *b)
+{
+    size_t best = 0;
+    int64_t least = INT64_MAX;
+    for (size_t i = 0; i < TVI_LENGTH(SHAPES); i++) {
+        tvi_clear_tile(b);
+        int64_t cost = SHAPES[i](b);
+        // Nothing beats a plain transpose whose blocks are full.
+        if (i == 0 && cost < INT64_MAX && b->s->rows.count * b->s->width >= 2 * TVI_CACHE_LINE &&
+            b->s->columns.count * b->s->width >= 2 * TVI_CACHE_LINE)
+            return;
+        best = cost < least ? i : best;
+        least = tvi_min(cost, least);
+    }
+    if (best < TVI_LENGTH(SHAPES) - 1) {
+        tvi_clear_tile(b);
+        SHAPES[best](b);
     }
 }
 
-tvi_mover tvi_shape_tile(tvi_shaper *b)
+void tvi_shape_tile(tvi_shaper *b)
 {
+    tvi_schedule *s = b->s;
     take_cell(b, 0);
-    clear_tile(b);
+    tvi_clear_tile(b);
     if (try_line(b))
-        return TVI_LINE;
-    if (try_fill(b))
-        return TVI_FILL;
-    if (try_shuffle(b, b->pipeline->kernels) || try_shuffle(b, b->pipeline->kernels->narrower))
-        return TVI_SHUFFLE;
-    clear_tile(b);
-    if (try_transpose(b))
-        return TVI_TRANSPOSE;
-    clear_tile(b);
-    shape_gather(b);
-    return TVI_GATHER;
+        s->mover = TVI_LINE;
+    else if (try_fill(b))
+        s->mover = TVI_FILL;
+    else if ((tvi_try_shuffle(b, b->pipeline->kernels) ||
+              tvi_try_shuffle(b, b->pipeline->kernels->narrower)))
+        s->mover = TVI_SHUFFLE;
+    else
+        take_cheapest_shape(b);
 }

@@ -2,6 +2,7 @@
 // perhaps through a conversion, to the destination.
 #include "cpu/tile.h"
 
+#include "cpu/sieve.h"
 #include "cpu/tuning.h"
 
 #include <string.h>
@@ -216,19 +217,37 @@ static void prefetch_unless_streaming(tvi_worker *w, const tile *t, int64_t firs
     tvi_look_ahead(&w->ahead, rows * t->columns * s->src_width / TVI_CACHE_LINE);
 }
 
+/// Gathers runs of `count` cells, which lie at `cell_at`. Without `dst_at` the runs are packed.
+static void gather_runs(tvi_worker *w, uint8_t *dst, const int64_t *dst_at, const uint8_t *src,
+                        const int64_t *src_at, int64_t runs, const int64_t *cell_at, int64_t count)
+{
+    const tvi_schedule *s = w->schedule;
+    const int64_t bytes = count * s->width;
+    if (s->sifting) {
+        const tvi_run *cells = s->mover == TVI_GATHER ? &s->columns : &s->rows;
+        tvi_sieve *sieve = &w->scratch->sieves[count < cells->count];
+        if (sieve->bytes != bytes)
+            tvi_sieve_init(sieve, &(tvi_cells){cell_at, count, s->width}, s->sifting);
+        if (sieve->kernels) {
+            sieve->kernels->sift(dst, dst_at, src, src_at, runs, sieve);
+            return;
+        }
+    }
+    const int64_t *apart = s->buffered || s->dense_rows ? NULL : w->scratch->column_dst;
+    for (int64_t run = 0; run < runs; run++)
+        w->pipeline->kernels->move(dst + (dst_at ? dst_at[run] : run * bytes), apart,
+                                   src + src_at[run], cell_at, count, s->width);
+}
+
 static bool gather(tvi_worker *w, const tile *t)
 {
     const tvi_schedule *s = w->schedule;
     tvi_scratch *scratch = w->scratch;
-    const int64_t *column_dst = s->buffered || s->dense_rows ? NULL : scratch->column_dst;
     for (int64_t first = 0; first < t->rows; first += s->panel_rows) {
         int64_t rows = tvi_min(s->panel_rows, t->rows - first);
-        for (int64_t row = 0; row < rows; row++) {
-            uint8_t *to = s->buffered ? scratch->moved.bytes + row * t->columns * s->width
-                                      : t->dst + scratch->row_dst[first + row];
-            w->pipeline->kernels->move(to, column_dst, t->src + scratch->row_src[first + row],
-                                       scratch->column_src, t->columns, s->width);
-        }
+        gather_runs(w, s->buffered ? scratch->moved.bytes : t->dst,
+                    s->buffered ? NULL : scratch->row_dst + first, t->src, scratch->row_src + first,
+                    rows, scratch->column_src, t->columns);
         prefetch_unless_streaming(w, t, first, rows);
         if (s->buffered && !emit(w, t, first, rows))
             return false;
@@ -241,7 +260,10 @@ static bool stage(tvi_worker *w, const tile *t)
     const tvi_schedule *s = w->schedule;
     tvi_scratch *scratch = w->scratch;
     if (!s->convert_first) {
-        if (s->dense_source && !s->staged)
+        if (!s->dense_columns)
+            gather_runs(w, scratch->stage, scratch->column_stage, t->src, scratch->column_src,
+                        t->columns, scratch->row_src, t->rows);
+        else if (s->dense_source && !s->staged)
             memcpy(scratch->stage, t->src, (size_t)(t->rows * t->columns * s->width));
         else
             w->pipeline->kernels->move(scratch->stage, scratch->column_stage, t->src,
@@ -358,8 +380,10 @@ void tvi_worker_begin(tvi_worker *w)
         scratch->run_dst[run++] = scratch->row_dst[row];
     if (s->mover != TVI_SHUFFLE)
         tvi_run_offsets(&s->columns, false, scratch->column_src);
-    if (s->mover == TVI_GATHER)
+    if (s->mover == TVI_GATHER || s->sifting)
         tvi_run_offsets(&s->rows, false, scratch->row_src);
+    if (s->sifting)
+        scratch->sieves[0].bytes = scratch->sieves[1].bytes = 0;
     if (!s->dense_rows)
         tvi_run_offsets(&s->columns, true, scratch->column_dst);
     if (s->mover == TVI_TRANSPOSE) {

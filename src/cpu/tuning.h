@@ -54,8 +54,21 @@
 /// Building a panel and streaming it must alternate this finely, or memory sits idle in between.
 #define TVI_PANEL_TARGET (2 * TVI_KIB)
 
-/// Smaller tiles cost more to set up than registers save over gathering.
-#define TVI_LEAST_TILE_BYTES 384
+/// What decides between the shapes of a tile, in hundredths of a clock cycle: to move a cell by
+/// itself; to store a vector; to load and look up a window; to load and zip a lane; to start on a
+/// row or column; and to start on a tile.
+#define TVI_CELL_COST 100
+#define TVI_VECTOR_COST 150
+#define TVI_WINDOW_COST 100
+#define TVI_LANE_COST 100
+#define TVI_RUN_COST 400
+#define TVI_TILE_COST 10000
+
+/// Making a sieve pays once it gathers this many runs. They are best about this long.
+#define TVI_LEAST_SIFTED_RUNS 16
+#define TVI_SIFTED_ROW_BYTES 512
+
+/// Fewer cells cost more to set up than shuffling saves.
 #define TVI_LEAST_SHUFFLED_CELLS 96
 
 /// The widest tables take longer to fill than they save in a smaller copy.

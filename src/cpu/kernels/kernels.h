@@ -123,6 +123,21 @@ typedef struct tvi_pattern {
     uint32_t set_bits; ///< are set in each pixel, if it has 4 bytes and there is one row
 } tvi_pattern;
 
+enum {
+    TVI_MOST_SIFTED = 2048, ///< bytes in a run
+    TVI_MOST_WINDOWS = 16,
+};
+
+/// Any rearrangement of the bytes of one run. Each table of the result is looked up in windows of
+/// the source, four at a time. The last vector moves back to end with the run.
+typedef struct tvi_sieve {
+    const struct tvi_kernels *kernels; ///< whose tables it is made for
+    int64_t bytes, windows;
+    int64_t window_at[TVI_MOST_SIFTED / 16][TVI_MOST_WINDOWS];
+    _Alignas(TVI_CACHE_LINE) uint8_t groups[TVI_MOST_SIFTED]; ///< which four have each byte
+    uint8_t places[TVI_MOST_SIFTED];                          ///< and where, put end to end
+} tvi_sieve;
+
 /// The cache lines of the next tile's source, to be fetched bit by bit while this one is written.
 typedef struct tvi_lookahead {
     uintptr_t base; ///< not a pointer: past the tensor's edge, these addresses are of no object
@@ -157,6 +172,11 @@ typedef struct tvi_kernels {
     /// Without lookups, this goes byte by byte.
     void (*shuffle)(uint8_t *dst, int64_t row_pitch, const uint8_t *src, int64_t pixels,
                     const tvi_pattern *pattern);
+
+    /// Gathers each of `runs` runs by a sieve. Without `dst_at` they are packed. NULL without
+    /// lookups.
+    void (*sift)(uint8_t *dst, const int64_t *dst_at, const uint8_t *src, const int64_t *src_at,
+                 int64_t runs, const tvi_sieve *sieve);
 
     /// Streams packed runs of `bytes`, a line at least, to `dst_at`. Such stores pay only for whole
     /// lines, so the start of each run's last line is left in `carry`, a line for each run. With

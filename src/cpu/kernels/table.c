@@ -24,6 +24,9 @@ const tvi_kernels TIER(kernels) = {
     .move = TIER(move),
     .transpose = TIER(transpose),
     .shuffle = TIER(shuffle),
+#if SIMD_TABLE_BYTES
+    .sift = TIER(sift),
+#endif
     .stream_runs = TIER(stream_runs),
     .fence = TIER(fence),
     .stream = TIER(stream),

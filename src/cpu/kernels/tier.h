@@ -14,6 +14,7 @@
 DECLARE_KERNEL(move);
 DECLARE_KERNEL(transpose);
 DECLARE_KERNEL(shuffle);
+DECLARE_KERNEL(sift);
 DECLARE_KERNEL(stream_runs);
 DECLARE_KERNEL(fence);
 DECLARE_KERNEL(stream);
