@@ -6,6 +6,7 @@
 #include "base/machine.h"
 #include "base/parallel.h"
 #include "cpu/halves.h"
+#include "cpu/recall.h"
 #include "cpu/tiers.h"
 #include "cpu/tile.h"
 #include "cpu/tuning.h"
@@ -30,7 +31,7 @@ void tvi_program_init(tvi_program *program, const tvi_plan *plan, const tvi_targ
     bool tiny = tvi_nest_count(&plan->nest) <= TVI_TINY_COUNT && program->pipeline.feeds == 0;
     program->way = tiny ? TVI_TINY : TVI_TILED;
     if (!tiny)
-        tvi_schedule_init(&program->schedule, &plan->nest, &program->pipeline, target->cache);
+        tvi_schedule_recall(&program->schedule, &plan->nest, &program->pipeline, target->cache);
 }
 
 static tv_status overflowed(void)

@@ -67,7 +67,7 @@ static void choose_panel(tvi_schedule *s)
 {
     int64_t row_bytes = s->columns.count * tvi_widest(s);
     int64_t block =
-        s->mover == TVI_TRANSPOSE ? tvi_min(TVI_CACHE_LINE / s->width, s->width == 1 ? 16 : 32) : 1;
+        s->mover == TVI_TRANSPOSE ? tvi_max(s->width == 1 ? 16 : TVI_CACHE_LINE / s->width, 1) : 1;
     int64_t whole_runs = block / tvi_gcd(block, s->run_rows) * s->run_rows;
     if (whole_runs * row_bytes <= 2 * TVI_PANEL_TARGET)
         block = whole_runs;
@@ -97,9 +97,12 @@ static void choose_path(tvi_schedule *s, const tvi_pipeline *pipeline)
 void tvi_schedule_init(tvi_schedule *s, const tvi_nest *nest, const tvi_pipeline *pipeline,
                        int64_t cache)
 {
+    static _Atomic uint64_t made;
+    s->serial = ++made;
     tvi_shaper b;
     b.s = s;
     b.pipeline = pipeline;
+    b.cache = cache;
     b.rank = nest->rank;
     b.cells = tvi_nest_count(nest);
     int64_t dst_bytes = pipeline->dst_size, src_count = 1, src_pitch = TVI_CACHE_LINE;

@@ -35,6 +35,7 @@ typedef struct tvi_run {
 } tvi_run;
 
 typedef struct tvi_schedule {
+    uint64_t serial; ///< the same only in its copies, and never 0
     tvi_mover mover;
     int64_t dst_offset, src_offset, index_offset;
     tvi_run cell;                 ///< of elements, on several axes only if their scales differ
@@ -44,7 +45,6 @@ typedef struct tvi_schedule {
     int64_t panel_rows;
     int64_t run_rows; ///< this many rows follow each other in the destination
     int loop_count;
-    tvi_axis loops[TV_MAX_RANK]; ///< over tiles, innermost first
     int64_t tiles;
     int64_t lookahead; ///< the source is prefetched this many tiles ahead, or 0
     int64_t bytes;     ///< read and written, in all
@@ -59,9 +59,18 @@ typedef struct tvi_schedule {
     bool stream;
     /// Those that gather by a sieve: the rows, or on the way to the stage the columns. Or NULL.
     const tvi_kernels *sifting;
-    tvi_pattern pattern;
     int64_t lap_pixels, lap_src; ///< a shuffled tile may span several rows of an image: its laps
+    tvi_axis loops[TV_MAX_RANK]; ///< over tiles, innermost first
+    tvi_pattern pattern;
 } tvi_schedule;
+
+/// The bytes of the struct that mean anything.
+static inline size_t tvi_schedule_size(const tvi_schedule *s)
+{
+    return s->mover == TVI_SHUFFLE
+               ? sizeof *s
+               : offsetof(tvi_schedule, loops) + (size_t)s->loop_count * sizeof s->loops[0];
+}
 
 /// `cache` is the size of the last-level cache: larger copies stream.
 void tvi_schedule_init(tvi_schedule *schedule, const tvi_nest *nest, const tvi_pipeline *pipeline,

@@ -39,7 +39,10 @@ void tvi_scratch_give_back(tvi_scratch *scratch, const tvi_control *control, int
 tvi_scratch *tvi_scratch_enter(tvi_control *control)
 {
     tvi_scratch *scratch = tvi_scratch_take(control, 0);
-    control->level += scratch != NULL;
+    if (scratch) {
+        control->level++;
+        scratch->prepared = 0;
+    }
     return scratch;
 }
 

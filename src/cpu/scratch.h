@@ -14,11 +14,12 @@ typedef struct tvi_panel {
 
 /// Only the pages that a copy uses are ever touched.
 typedef struct tvi_scratch {
+    uint64_t prepared; ///< the serial of the schedule whose tables it holds, or 0
     tvi_panel moved, converted;
     int64_t row_dst[TVI_MAX_RUN], row_src[TVI_MAX_RUN];
     int64_t column_dst[TVI_MAX_RUN], column_src[TVI_MAX_RUN], column_stage[TVI_MAX_RUN];
     int64_t run_dst[TVI_MAX_RUN];
-    int64_t source_lines[TVI_MAX_LOOKAHEAD];
+    int64_t source_lines[TVI_MAX_LOOKAHEAD], source_line_count;
     uint8_t carry[TVI_MAX_RUN * TVI_CACHE_LINE];
     alignas(TVI_CACHE_LINE) uint8_t stage[TVI_STAGE_BYTES];
     tvi_sieve sieves[2]; ///< for whole tiles, and for the last along an axis
@@ -31,6 +32,6 @@ typedef struct tvi_scratch {
 tvi_scratch *tvi_scratch_take(const tvi_control *control, int helper);
 void tvi_scratch_give_back(tvi_scratch *scratch, const tvi_control *control, int helper);
 
-/// The same for a block that is held during other copies, which then take theirs a level down.
+/// The same for any use but running a schedule. Copies meanwhile take their blocks a level down.
 tvi_scratch *tvi_scratch_enter(tvi_control *control);
 void tvi_scratch_leave(tvi_scratch *scratch, tvi_control *control);

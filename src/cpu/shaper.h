@@ -8,6 +8,7 @@
 typedef struct tvi_shaper {
     tvi_schedule *s;
     const tvi_pipeline *pipeline;
+    int64_t cache;
     int64_t cells; ///< in all
     int rank;
     tvi_axis axes[TV_MAX_RANK];

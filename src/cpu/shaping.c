@@ -179,7 +179,7 @@ static int64_t shape_transpose(tvi_shaper *b)
     // Few rows leave room for longer ones.
     if (s->stream && s->rows.count * s->src_width < TVI_FAIR_COLUMN_BYTES)
         tvi_grow_run(b, &s->columns, TVI_DENSE_IN_DST,
-                     tvi_clamp(TVI_CACHED_ROW_BYTES / 2 / s->dst_width, columns, TVI_MOST_COLUMNS));
+                     tvi_clamp(TVI_STREAMED_ROW_BYTES / s->dst_width, columns, TVI_MOST_COLUMNS));
 
     s->convert_first = s->dst_width < s->src_width && is_transposable(s->dst_width) &&
                        tvi_is_worth_a_call(b->pipeline, s->rows.count * s->cell.count);
@@ -189,7 +189,7 @@ static int64_t shape_transpose(tvi_shaper *b)
         s->bytes > TVI_FIRST_LEVEL_CACHE ? tvi_crowding(&s->columns, false, s->columns.count) : 0;
     s->staged = s->convert_first ||
                 (s->width == 1 ? crowd > TVI_WAYS
-                               : crowd > TVI_MOST_IN_A_SET && (s->stream || s->width == 2));
+                               : crowd > TVI_MOST_IN_A_SET && (s->stream || s->width == 2 || 0));
     s->crowded = !s->staged && crowd > TVI_WAYS;
     s->mover = TVI_TRANSPOSE;
     return price_transposing(b);
@@ -268,6 +268,7 @@ static int64_t (*const SHAPES[])(tvi_shaper *) = {shape_transpose, shape_sifted_
 
 static void take_cheapest_shape(tvi_shaper *b)
 {
+    b->s->stream = tvi_is_beyond_cache_in_tiles(b->s->bytes, b->cache);
     size_t best = 0;
     int64_t least = INT64_MAX;
     for (size_t i = 0; i < TVI_LENGTH(SHAPES); i++) {

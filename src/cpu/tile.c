@@ -25,6 +25,9 @@ static void seek(cursor *at, const tvi_schedule *s, int64_t tile_number)
     at->src = s->src_offset;
     at->index = s->index_offset;
     for (int i = 0; i < s->loop_count; i++) {
+        at->lap[i] = 0;
+        if (tile_number == 0)
+            continue;
         at->lap[i] = tile_number % s->loops[i].size;
         tile_number /= s->loops[i].size;
         at->dst += at->lap[i] * s->loops[i].dst;
@@ -129,60 +132,59 @@ static bool fill(tvi_worker *w, const tile *t)
     return true;
 }
 
-static void start_runs(tvi_worker *w, uint8_t *dst, int64_t runs, int64_t bytes)
-{
-    if (w->schedule->stream)
-        tvi_outlet_open(&w->outlet, dst, runs, bytes);
-}
-
-/// Writes `runs` packed runs of `cells` each, from run `first` on.
-static bool emit_runs(tvi_worker *w, uint8_t *dst, const uint8_t *panel, int64_t first,
-                      int64_t runs, int64_t cells)
+/// Writes runs of `cells` each, which may yet need converting.
+static bool emit_runs(tvi_worker *w, tvi_delivery d, int64_t cells)
 {
     const tvi_schedule *s = w->schedule;
-    const tvi_kernels *kernels = w->pipeline->kernels;
-    tvi_scratch *scratch = w->scratch;
-    const int64_t *run_at = scratch->run_dst + first, bytes = cells * s->dst_width;
+    const int64_t *run_at = w->scratch->run_dst + d.first;
     if (w->pipeline->count > 0 && !s->convert_first) {
         if (s->dense_rows && !s->stream &&
             tvi_is_worth_a_call(w->pipeline, cells * s->cell.count)) {
-            for (int64_t run = 0; run < runs; run++)
-                if (!convert(w, dst + run_at[run], panel + run * cells * s->width, cells, false))
+            for (int64_t run = 0; run < d.runs; run++)
+                if (!convert(w, d.dst + run_at[run], d.panel + run * cells * s->width, cells,
+                             false))
                     return false;
             return true;
         }
-        if (!convert(w, scratch->converted.bytes, panel, runs * cells, false))
+        uint8_t *converted = w->scratch->converted.bytes;
+        if (!convert(w, converted, d.panel, d.runs * cells, false))
             return false;
-        panel = scratch->converted.bytes;
+        d.panel = converted;
     }
 
     if (s->dense_rows)
-        tvi_outlet_write(&w->outlet, kernels, dst, panel, first, runs, bytes, &w->ahead);
+        tvi_outlet_write(&w->outlet, &d, &w->ahead);
     else
-        for (int64_t run = 0; run < runs; run++)
-            kernels->move(dst + run_at[run], scratch->column_dst, panel + run * bytes, NULL, cells,
-                          s->dst_width);
+        for (int64_t run = 0; run < d.runs; run++)
+            w->pipeline->kernels->move(d.dst + run_at[run], w->scratch->column_dst,
+                                       d.panel + run * d.bytes, NULL, cells, s->dst_width);
     return true;
 }
 
 /// Sends the packed panel of `rows` rows, from `first` on, to the destination.
-static bool emit(tvi_worker *w, const tile *t, int64_t first, int64_t rows)
+static bool emit(tvi_worker *w, const tile *t, const uint8_t *panel, int64_t first, int64_t rows)
 {
     const tvi_schedule *s = w->schedule;
-    const uint8_t *panel = w->scratch->moved.bytes;
     const int64_t row_bytes = t->columns * s->dst_width, each = s->run_rows;
-    if (each == 1 || (each < s->rows.count && s->panel_rows % each == 0)) {
-        if (first == 0)
-            start_runs(w, t->dst, t->rows / each, each * row_bytes);
-        return emit_runs(w, t->dst, panel, first / each, rows / each, each * t->columns);
-    }
+    if (each == 1)
+        return emit_runs(w, (tvi_delivery){t->dst, panel, first, rows, t->rows, row_bytes},
+                         t->columns);
+    if (each < s->rows.count && s->panel_rows % each == 0)
+        return emit_runs(w,
+                         (tvi_delivery){t->dst, panel, first / each, rows / each, t->rows / each,
+                                        each * row_bytes},
+                         each * t->columns);
     // Runs that outlast a panel are written one after another, and share one line of the carry.
-    for (int64_t row = first, count; row < first + rows; row += count) {
-        count = tvi_min(each - row % each, first + rows - row);
-        uint8_t *dst = t->dst + w->scratch->run_dst[row / each] + row % each * row_bytes;
-        start_runs(w, dst, 1, count * row_bytes);
-        if (!emit_runs(w, dst, panel + (row - first) * t->columns * s->width, 0, 1,
-                       count * t->columns))
+    int64_t run = first / each, within = first % each;
+    for (int64_t done = 0, count; done < rows; done += count, run++, within = 0) {
+        count = tvi_min(each - within, rows - done);
+        tvi_delivery part = {t->dst + w->scratch->run_dst[run] + within * row_bytes,
+                             panel + done * t->columns * s->width,
+                             0,
+                             1,
+                             1,
+                             count * row_bytes};
+        if (!emit_runs(w, part, count * t->columns))
             return false;
     }
     return true;
@@ -200,7 +202,7 @@ static bool shuffle(tvi_worker *w, const tile *t)
     for (int64_t lap = 0, done = 0; done < pixels; lap++, done += s->lap_pixels)
         pattern->kernels->shuffle(to + done * pattern->dst_pitch, pitch, t->src + lap * s->lap_src,
                                   tvi_min(s->lap_pixels, pixels), pattern);
-    return !s->buffered || emit(w, t, 0, t->rows);
+    return !s->buffered || emit(w, t, to, 0, t->rows);
 }
 
 /// Streaming prefetches as it goes. Without it, this follows each panel: it fetches a share of the
@@ -245,11 +247,11 @@ static bool gather(tvi_worker *w, const tile *t)
     tvi_scratch *scratch = w->scratch;
     for (int64_t first = 0; first < t->rows; first += s->panel_rows) {
         int64_t rows = tvi_min(s->panel_rows, t->rows - first);
-        gather_runs(w, s->buffered ? scratch->moved.bytes : t->dst,
-                    s->buffered ? NULL : scratch->row_dst + first, t->src, scratch->row_src + first,
-                    rows, scratch->column_src, t->columns);
+        uint8_t *to = s->buffered ? w->scratch->moved.bytes : t->dst;
+        gather_runs(w, to, s->buffered ? NULL : scratch->row_dst + first, t->src,
+                    scratch->row_src + first, rows, scratch->column_src, t->columns);
         prefetch_unless_streaming(w, t, first, rows);
-        if (s->buffered && !emit(w, t, first, rows))
+        if (s->buffered && !emit(w, t, to, first, rows))
             return false;
     }
     return true;
@@ -308,12 +310,12 @@ static bool transpose(tvi_worker *w, const tile *t)
     const int64_t most = buffered || s->lookahead > 0 ? s->panel_rows : t->rows;
     for (int64_t first = 0, rows; first < t->rows; first += rows) {
         rows = t->rows - first < most + block_rows ? t->rows - first : most;
-        kernels->transpose(buffered ? scratch->moved.bytes : t->dst,
-                           buffered ? NULL : scratch->row_dst + first, t->columns * s->width,
+        uint8_t *to = buffered ? w->scratch->moved.bytes : t->dst;
+        kernels->transpose(to, buffered ? NULL : scratch->row_dst + first, t->columns * s->width,
                            src + first * s->width, column_at, tvi_max(rows, block_rows),
                            tvi_max(t->columns, block_columns), s->width, s->crowded);
         prefetch_unless_streaming(w, t, first, rows);
-        if (buffered && !emit(w, t, first, rows))
+        if (buffered && !emit(w, t, to, first, rows))
             return false;
     }
     return true;
@@ -333,9 +335,9 @@ static bool copy_tile(tvi_worker *w, const tile *t)
 bool tvi_worker_run(tvi_worker *w, int64_t first, int64_t end)
 {
     const tvi_schedule *s = w->schedule;
-    cursor at = {0}, ahead = {0};
+    cursor at, ahead;
     seek(&at, s, first);
-    seek(&ahead, s, first + s->lookahead);
+    seek(&ahead, s, s->lookahead > 0 ? first + s->lookahead : 0);
     for (int64_t number = first; number < end; number++) {
         if (s->lookahead > 0) {
             w->ahead.base = (uintptr_t)w->src + (uintptr_t)ahead.src;
@@ -353,26 +355,11 @@ bool tvi_worker_run(tvi_worker *w, int64_t first, int64_t end)
     return true;
 }
 
-void tvi_worker_begin(tvi_worker *w)
+static void prepare_tables(tvi_scratch *scratch, const tvi_schedule *s)
 {
-    const tvi_schedule *s = w->schedule;
-    tvi_scratch *scratch = w->scratch;
-    w->ahead = (tvi_lookahead){.pace = 1};
-    w->fed.rows = 0;
-    w->outlet = (tvi_outlet){.scratch = scratch};
-    w->flow = (tvi_flow){.misfit = &w->misfit, .feeds = scratch ? scratch->feeds : NULL};
-    for (int i = 0; i < w->pipeline->feeds; i++)
-        tvi_feed_init(&w->flow.feeds[i], &w->pipeline->fed[i], w->pipeline->kernels);
-    if (!scratch || s->mover == TVI_LINE || s->mover == TVI_FILL)
-        return;
-
-    if (s->lookahead > 0) {
-        int64_t lines = tvi_source_lines(s, scratch->source_lines);
-        int64_t written =
-            tvi_ceil_div(s->rows.count * s->columns.count * s->dst_width, TVI_CACHE_LINE);
-        w->ahead.end = scratch->source_lines + lines;
-        w->ahead.pace = tvi_max((lines + written / 2) / written, 1);
-    }
+    scratch->prepared = s->serial;
+    if (s->lookahead > 0)
+        scratch->source_line_count = tvi_source_lines(s, scratch->source_lines);
     scratch->row_dst[0] = 0;
     if (s->mover != TVI_SHUFFLE || s->run_rows < s->rows.count)
         tvi_run_offsets(&s->rows, true, scratch->row_dst);
@@ -395,9 +382,31 @@ void tvi_worker_begin(tvi_worker *w)
     }
 }
 
+void tvi_worker_begin(tvi_worker *w)
+{
+    const tvi_schedule *s = w->schedule;
+    tvi_scratch *scratch = w->scratch;
+    w->ahead = (tvi_lookahead){.pace = 1};
+    w->fed.rows = 0;
+    w->outlet =
+        (tvi_outlet){.scratch = scratch, .kernels = w->pipeline->kernels, .stream = s->stream};
+    w->flow = (tvi_flow){.misfit = &w->misfit, .feeds = scratch ? scratch->feeds : NULL};
+    for (int i = 0; i < w->pipeline->feeds; i++)
+        tvi_feed_init(&w->flow.feeds[i], &w->pipeline->fed[i], w->pipeline->kernels);
+    if (!scratch || s->mover == TVI_LINE || s->mover == TVI_FILL)
+        return;
+    if (scratch->prepared != s->serial)
+        prepare_tables(scratch, s);
+    if (s->lookahead > 0) {
+        int64_t lines = scratch->source_line_count;
+        int64_t written =
+            tvi_ceil_div(s->rows.count * s->columns.count * s->dst_width, TVI_CACHE_LINE);
+        w->ahead.end = scratch->source_lines + lines;
+        w->ahead.pace = tvi_max((lines + written / 2) / written, 1);
+    }
+}
+
 void tvi_worker_end(tvi_worker *w)
 {
-    tvi_outlet_close(&w->outlet);
-    if (w->schedule->stream)
-        w->pipeline->kernels->fence();
+    tvi_outlet_finish(&w->outlet);
 }

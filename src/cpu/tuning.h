@@ -35,8 +35,8 @@
 
 /// Streamed rows can be short, which keeps the tile small; an odd number of lines spreads a panel
 /// over the cache sets. Ordinary stores want longer rows, for the processor's own prefetching.
-#define TVI_STREAMED_ROW_BYTES 192
-#define TVI_CACHED_ROW_BYTES 512
+#define TVI_STREAMED_ROW_BYTES 320
+#define TVI_CACHED_ROW_BYTES TVI_KIB
 
 /// A line of each column must stay in the first-level cache from one row to the next.
 #define TVI_MOST_COLUMNS 256
@@ -59,9 +59,9 @@
 /// row or column; and to start on a tile.
 #define TVI_CELL_COST 100
 #define TVI_VECTOR_COST 150
-#define TVI_WINDOW_COST 100
-#define TVI_LANE_COST 100
-#define TVI_RUN_COST 400
+#define TVI_WINDOW_COST 200
+#define TVI_LANE_COST 80
+#define TVI_RUN_COST 300
 #define TVI_TILE_COST 10000
 
 /// Making a sieve pays once it gathers this many runs. They are best about this long.
@@ -79,11 +79,11 @@
 /// first.
 #define TVI_FIRST_LEVEL_CACHE (32 * TVI_KIB)
 #define TVI_WAYS 8
-#define TVI_MOST_IN_A_SET 32
+#define TVI_MOST_IN_A_SET 12
 
 /// Beyond the cache, the source is prefetched this far ahead, so that memory has answered by the
 /// time that the data is needed.
-#define TVI_PREFETCH_DISTANCE (64 * TVI_KIB)
+#define TVI_PREFETCH_DISTANCE (32 * TVI_KIB)
 
 /// Kernels that take turns on a run prefetch this far along it, so that memory works during the
 /// others' turns. The processor's own prefetching stops at each page.
@@ -92,7 +92,13 @@
 /// Whether a copy that reads and writes `bytes` in all should stream and prefetch.
 static inline bool tvi_is_beyond_cache(int64_t bytes, int64_t cache)
 {
-    return bytes > cache / 4 * 3;
+    return bytes > cache / 2;
+}
+
+/// The same for one that jumps about, where the processor's own prefetching hides no miss.
+static inline bool tvi_is_beyond_cache_in_tiles(int64_t bytes, int64_t cache)
+{
+    return bytes > cache / 3;
 }
 
 /// Shorter stretches of the destination have too few whole lines to stream.

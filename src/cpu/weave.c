@@ -94,7 +94,6 @@ typedef struct loom {
     const tvi_weave *weave;
     const tvi_kernels *kernels;
     tvi_control *control;
-    bool stream;
     int64_t panel_rows;
     tvi_outlet outlet;
 } loom;
@@ -114,7 +113,7 @@ static int64_t *columns_at(const loom *l, int64_t place)
 static void set_up(loom *l, tvi_weave *weave)
 {
     tvi_scratch *scratch = l->outlet.scratch;
-    int64_t bytes = l->stream ? TVI_PANEL_TARGET : TVI_FIRST_LEVEL_CACHE / 4;
+    int64_t bytes = l->outlet.stream ? TVI_PANEL_TARGET : TVI_FIRST_LEVEL_CACHE / 4;
     int64_t rows = bytes / weave->width;
     for (int64_t i = 0, place = 0; i < weave->count; place += weave->strands[i++].width) {
         const tvi_strand *strand = &weave->strands[i];
@@ -198,7 +197,7 @@ static void copy_panel(loom *l, uint8_t *dst, const uint8_t *const *sources, int
     tvi_scratch *scratch = l->outlet.scratch;
     int64_t *line = scratch->source_lines;
     dst += first * weave->strides[0];
-    uint8_t *to = l->stream ? scratch->moved.bytes : dst;
+    uint8_t *to = l->outlet.stream ? scratch->moved.bytes : dst;
     for (int64_t i = 0, place = 0; i < weave->count; place += weave->strands[i++].width) {
         const tvi_strand *strand = &weave->strands[i];
         const uint8_t *from = sources[i] + first * strand->strides[0];
@@ -209,16 +208,14 @@ static void copy_panel(loom *l, uint8_t *dst, const uint8_t *const *sources, int
         } else {
             l->kernels->move(to + place, scratch->row_dst, from, offsets_of(l, i), rows,
                              strand->width);
-            if (l->stream && strand->strides[0] != 0)
+            if (l->outlet.stream && strand->strides[0] != 0)
                 line = list_lines_ahead(line, from, strand->strides[0], strand->width, rows);
         }
     }
     tvi_lookahead ahead = {0, scratch->source_lines, line, 1};
-    if (l->stream) {
-        tvi_outlet_open(&l->outlet, dst, 1, rows * weave->width);
-        tvi_outlet_write(&l->outlet, l->kernels, dst, scratch->moved.bytes, 0, 1,
-                         rows * weave->width, &ahead);
-    }
+    if (l->outlet.stream)
+        tvi_outlet_write(&l->outlet, &(tvi_delivery){dst, to, 0, 1, 1, rows * weave->width},
+                         &ahead);
     tvi_look_ahead(&ahead, TVI_MAX_LOOKAHEAD);
 }
 
@@ -243,21 +240,20 @@ tv_status tvi_weave_run(tvi_weave *weave, tvi_control *control)
     tvi_target target;
     TV_TRY(tvi_host_target(&target));
     lengthen_innermost_axis(weave);
-    loom l = {weave, target.kernels, control, .outlet.scratch = tvi_scratch_take(control, 0)};
+    loom l = {weave, target.kernels, control,
+              .outlet = {.scratch = tvi_scratch_enter(control), .kernels = target.kernels}};
     if (!l.outlet.scratch)
         return tvi_failed();
-    l.stream = weave->beyond_cache && weave->strides[0] == weave->width &&
-               weave->sizes[0] * weave->width >= TVI_LEAST_STREAMED_RUN;
+    l.outlet.stream = weave->beyond_cache && weave->strides[0] == weave->width &&
+                      weave->sizes[0] * weave->width >= TVI_LEAST_STREAMED_RUN;
     set_up(&l, weave);
 
     const uint8_t *sources[TVI_MAX_STRANDS] = {NULL};
     for (int i = 0; i < weave->count; i++)
         sources[i] = weave->strands[i].src;
     tv_status status = copy_axis(&l, weave->rank - 1, weave->dst, sources);
-    tvi_outlet_close(&l.outlet);
-    if (l.stream)
-        target.kernels->fence();
-    tvi_scratch_give_back(l.outlet.scratch, control, 0);
+    tvi_outlet_finish(&l.outlet);
+    tvi_scratch_leave(l.outlet.scratch, control);
     weave->count = 0;
     return status;
 }
