@@ -106,7 +106,7 @@ static task random_task(uint64_t *state)
     return t;
 }
 
-/// Values from 0 to 250, which do not repeat along any axis of a likely size.
+/// Values from 0 to 255, which follow no axis.
 static tv_view *numbers(tv_dtype dtype, const tv_extents *shape)
 {
     TV_AUTO tv_view *bytes = tv_empty(TV_U8, shape, NULL);
@@ -114,7 +114,7 @@ static tv_view *numbers(tv_dtype dtype, const tv_extents *shape)
     if (tv_accessor_open(&a, bytes, TV_CAN_READ_WRITE) != TV_OK)
         return NULL;
     for (int64_t i = 0; i < a.count; i++)
-        a.data[i] = (uint8_t)((i + i / 65521) % 251);
+        a.data[i] = (uint8_t)((uint32_t)i * 2654435761u >> 24);
     tv_accessor_close(&a);
     TV_AUTO tv_view *typed = tv_astype(bytes, dtype, NULL);
     return tv_clone(typed, NULL);

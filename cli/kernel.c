@@ -98,6 +98,8 @@ static tv_status explain(const arguments *given, settings *s)
     const tv_copy_options copy = interruptible();
     TV_AUTO tv_view *source = source_on(s->device, given->files[0]);
     TV_AUTO tv_view *result = source ? apply_steps(source, given, &s->cast, &copy) : NULL;
+    if (source && !result && tv_last_status() == TV_ERR_CAPABILITY)
+        return tv_fail(TV_ERR_CAPABILITY, "%s; give --scale, or a --device", tv_last_error());
     if (!result)
         return tv_last_status();
     TV_AUTO tv_view *stored = tv_stored(result);

@@ -28,6 +28,8 @@ foreach(source ${sources})
   target_link_libraries(${name} PRIVATE tenview_test_rig)
   set_tests_properties(${name} PROPERTIES LABELS opencl TIMEOUT 900)
 endforeach()
+add_executable(misbehave opencl/misbehave.c)
+target_link_libraries(misbehave PRIVATE tenview_test_rig)
 
 set_target_properties(test_cxx test_kernel_cxx PROPERTIES CXX_STANDARD 17 CXX_EXTENSIONS OFF)
 target_link_options(test_reusable_plan PRIVATE -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc)

@@ -81,6 +81,9 @@ typedef struct tv_tensor_options {
     /// are the other axes, flattened. It holds float16, float32, or integers of 8 to 32 bits. A
     /// kernel may read it or write it, in whole pixels.
     bool image;
+    /// What is stored will not be read soon. An x86 CPU then sends aligned vectors past its caches,
+    /// which pays if stores that follow each other fill whole lines of 64 bytes.
+    bool streamed;
     void *reserved[8];
 } tv_tensor_options;
 

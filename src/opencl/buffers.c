@@ -155,47 +155,56 @@ tv_status tvi_unmap_buffer(void *state, void *queue, const tv_buffer *buffer, vo
     return status;
 }
 
-/// A sub-buffer becomes an offset in its parent, so that views which share bytes share a handle.
-static tv_status find_root(const tvi_opencl *device, cl_mem memory, tv_buffer *root,
-                           tv_wrap_options *options)
+static tv_status check_wrappable(const tvi_opencl *device, cl_mem memory, bool *read_only)
 {
     cl_mem_object_type type;
     cl_context context;
     cl_mem_flags flags;
-    cl_mem parent;
-    size_t origin;
     if (!memory)
         return TVI_FAIL(TV_ERR_ARGUMENT, "buffer is NULL");
     TV_TRY(TVI_CL_GET(MemObject, memory, CL_MEM_TYPE, type));
     TV_TRY(TVI_CL_GET(MemObject, memory, CL_MEM_CONTEXT, context));
+    TV_TRY(TVI_CL_GET(MemObject, memory, CL_MEM_FLAGS, flags));
     if (type != CL_MEM_OBJECT_BUFFER)
         return TVI_FAIL(TV_ERR_TYPE, "cannot wrap an image: give it to tv_launch() as it is");
     if (context != device->context)
         return TVI_FAIL(TV_ERR_ARGUMENT, "the buffer belongs to another context than the device; "
                                          "see tv_device_adopt()");
-    TV_TRY(TVI_CL_GET(MemObject, memory, CL_MEM_FLAGS, flags));
-    TV_TRY(TVI_CL_GET(MemObject, memory, CL_MEM_ASSOCIATED_MEMOBJECT, parent));
-    TV_TRY(TVI_CL_GET(MemObject, memory, CL_MEM_OFFSET, origin));
-    TV_TRY(TVI_CL_GET(MemObject, memory, CL_MEM_SIZE, root->size));
-    root->handle = parent ? parent : memory;
-    root->size += origin;
-    options->offset += options->offset > SIZE_MAX / 2 ? 0 : origin * (options->in_bits ? 8 : 1);
-    options->read_only |= (flags & CL_MEM_READ_ONLY) != 0;
+    *read_only |= (flags & CL_MEM_READ_ONLY) != 0;
     return TV_OK;
+}
+
+static tv_view *wrap(tv_device *device, cl_mem memory, tv_dtype dtype, const tv_extents *shape,
+                     const tv_wrap_options *options)
+{
+    tv_buffer buffer = {.handle = memory};
+    if (TVI_CL_GET(MemObject, memory, CL_MEM_SIZE, buffer.size) != TV_OK)
+        return NULL;
+    tv_view *view = tv_wrap_on(device, &buffer, dtype, shape, options);
+    if (view)
+        tvi_cl.RetainMemObject(memory);
+    return view;
 }
 
 tv_view *tv_wrap_buffer(tv_device *device, cl_mem memory, tv_dtype dtype, const tv_extents *shape,
                         const tv_wrap_options *options)
 {
     const tvi_opencl *state = tvi_opencl_of(device);
-    tv_wrap_options moved = options ? *options : (tv_wrap_options){0};
-    tv_buffer root = {0};
-    if (!state || find_root(state, memory, &root, &moved) != TV_OK)
+    tv_wrap_options given = options ? *options : (tv_wrap_options){0}, trial = given;
+    cl_mem parent;
+    size_t origin;
+    if (!state || check_wrappable(state, memory, &given.read_only) != TV_OK ||
+        TVI_CL_GET(MemObject, memory, CL_MEM_ASSOCIATED_MEMOBJECT, parent) != TV_OK ||
+        TVI_CL_GET(MemObject, memory, CL_MEM_OFFSET, origin) != TV_OK)
         return NULL;
-    tv_view *view = tv_wrap_on(device, &root, dtype, shape, &moved);
-    if (view)
-        tvi_cl.RetainMemObject(root.handle);
-    return view;
+    if (!parent)
+        return wrap(device, memory, dtype, shape, &given);
+    // A tensor that fits a sub-buffer becomes an offset in the parent, so that views which share
+    // bytes share a handle.
+    trial.release = NULL;
+    TV_AUTO tv_view *fits = wrap(device, memory, dtype, shape, &trial);
+    given.offset += origin * (given.in_bits ? 8 : 1);
+    return fits ? wrap(device, parent, dtype, shape, &given) : NULL;
 }
 
 tv_status tv_buffer_of(const tv_view *view, cl_mem *buffer, size_t *offset)

@@ -180,7 +180,7 @@ static void delete_legacy(legacy *self)
 static const char *obstacle_to_sharing(const tv_view *view, bool can_mark_read_only)
 {
     if (!tvi_is_memory(view->storage))
-        return "it is not in memory";
+        return tvi_is_on_device(view->storage) ? "it is on a device" : "it is not in memory";
     if (!can_mark_read_only && !tv_supports(view, TV_CAN_WRITE))
         return "it is read-only, which DLPack before 1.0 cannot say";
     tvi_layout layout;

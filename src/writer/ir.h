@@ -98,7 +98,7 @@ typedef struct tvi_node tvi_node;
 /// What an OP_MEMORY stands for.
 typedef struct tvi_memory {
     tv_operand operand;
-    bool local;
+    bool local, streamed;
     tv_dtype held;                    ///< the type of its lanes
     int64_t length;                   ///< of a local array, in lanes
     bool stored_pairs, stored_halves; ///< half-bytes were written as whole bytes; one by one

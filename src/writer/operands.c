@@ -176,6 +176,7 @@ static tv_tensor *describe(tv_writer *writer, tvi_memory *memory, const tv_tenso
 {
     const tv_tensor_options defaults = {0};
     options = options ? options : &defaults;
+    memory->streamed = options->streamed;
     tv_operand *operand = &memory->operand;
     tvi_reach reach;
     if (!tvi_accept(writer, tvi_take_layout(&operand->layout, &reach, layout, options->image)))

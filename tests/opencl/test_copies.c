@@ -155,6 +155,22 @@ TEST(each_form_of_kernel_is_right)
     }
 }
 
+TEST(large_transposes_of_whole_lines_are_streamed)
+{
+    if (by_effort(1, 0, 0))
+        skip();
+    static const tv_dtype TYPES[] = {TV_U8, TV_F32};
+    tv_device *device = fresh_device("cpu");
+    for (int i = 0; i < LENGTH(TYPES); i++) {
+        const int64_t rows = 3001 / (int64_t)tv_dtype_size(TYPES[i]);
+        const tv_extents *shape = TV_EXTENTS(3, rows, 31 * 64);
+        AUTO_TWINS src = make_twins(device, TYPES[i], shape, TV_EXTENTS(2, 0, 1), true);
+        AUTO_TWINS dst = make_twins(device, TYPES[i], shape, NULL, false);
+        check_copy(&dst, &src, NULL, "streamed");
+    }
+    tv_device_release(device);
+}
+
 static tv_extents random_order(int rank)
 {
     tv_extents order = {.rank = rank};
@@ -394,7 +410,8 @@ TEST(copies_reach_past_4_gib)
     }
 }
 
-RUN_TESTS(CASE(each_form_of_kernel_is_right), CASE(random_copies_give_the_bits_of_the_host),
+RUN_TESTS(CASE(each_form_of_kernel_is_right), CASE(large_transposes_of_whole_lines_are_streamed),
+          CASE(random_copies_give_the_bits_of_the_host),
           CASE(values_that_fit_pass_a_check_up_to_the_edge),
           CASE(pictures_are_resampled_on_the_device), CASE(colours_are_converted_on_the_device),
           CASE(unaligned_and_swapped_buffers_are_copied), CASE(a_new_size_is_not_a_new_kernel),

@@ -142,6 +142,10 @@ static void check_casts_from(tv_dtype from, int width, int step)
     tv_tile *values = tv_k_load(fixed_tensor(w, "source", &operands[0]), TV_TILES(x), 1, width);
     tv_tensor *tfits = fixed_tensor(w, "fits", &operands[1]);
     for (int to = 1 + (int)from % step; to < TV_DTYPE_END; to += step) {
+        // A simulator rounds these twice, by way of float64.
+        if (by_effort(1, 0, 0) && (from == TV_I64 || from == TV_U64) &&
+            (to == TV_F32 || to == TV_C64))
+            continue;
         results[to] = tv_empty((tv_dtype)to, TV_EXTENTS(LENGTH(RULES), count), NULL);
         operands[operand_count] = operand_of(results[to]);
         tv_tensor *out = fixed_tensor(w, "out", &operands[operand_count++]);

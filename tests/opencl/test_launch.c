@@ -86,6 +86,23 @@ TEST(raw_code_reaches_tiles_and_tensors)
     CHECK(HOLDS(out, int32_t, 5 * 42, 5 * 8));
 }
 
+TEST(streamed_stores_are_seen_after_a_barrier_and_a_return)
+{
+    TV_AUTO tv_view *data = tv_zeros(TV_I32, TV_EXTENTS(2, 2, 4), NULL);
+    tv_writer *w = tv_writer_new("swap", &(tv_writer_options){.group = TV_EXTENTS(2)});
+    tv_tensor *t = tv_k_tensor_like(w, "t", data,
+                                    &(tv_tensor_options){.alignment_bits = 128, .streamed = true});
+    tv_tile *id = tv_k_global_id(w, -1), *zero = tv_k_int(w, 0), *one = tv_k_int(w, 1);
+    tv_k_store(t, TV_TILES(zero, id, zero), tv_k_add(id, tv_k_range(w, 1, 4)));
+    tv_k_barrier(w);
+    tv_k_if(w, tv_k_equal(id, one));
+    tv_k_return(w);
+    tv_k_end(w);
+    tv_k_store(t, TV_TILES(one, id, zero), tv_k_load(t, TV_TILES(zero, one, zero), 1, 4));
+    RUN(w, TV_EXTENTS(2), operand_of(data));
+    CHECK(HOLDS(data, int32_t, 0, 1, 2, 3, 1, 2, 3, 4, 1, 2, 3, 4, 0, 0, 0, 0));
+}
+
 TEST(hostile_text_stays_text)
 {
     static const char *const NAMES[] = {"kernel", "float4", "M_PI", "x); evil(", "",
@@ -344,6 +361,7 @@ TEST(a_failed_build_gives_the_log)
 
 RUN_TESTS(CASE(an_item_knows_its_place), CASE(components_have_the_values_of_the_launch),
           CASE(raw_code_reaches_tiles_and_tensors), CASE(hostile_text_stays_text),
+          CASE(streamed_stores_are_seen_after_a_barrier_and_a_return),
           CASE(images_are_read_and_written), CASE(offsets_reach_past_4_gib),
           CASE(events_order_work_across_queues), CASE(a_failure_surfaces_on_wait),
           CASE(an_adopted_context_keeps_apart), CASE(bad_launches_are_refused),

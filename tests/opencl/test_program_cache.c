@@ -160,6 +160,8 @@ static void *launch_often(void *device)
 
 TEST(threads_share_one_build)
 {
+    if (by_effort(1, 0, 0))
+        skip(); // a simulator runs one kernel at a time, and aborts on a second
     tv_device *device = fresh_device(NULL);
     pthread_t threads[4];
     for (int i = 0; i < LENGTH(threads); i++)

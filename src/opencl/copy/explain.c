@@ -21,7 +21,8 @@ static void describe(const tvi_job *job, FILE *out)
     else if (b->form == TVI_FORM_WOVEN)
         fprintf(out, "in vectors of %d for each of %d channels", b->width, b->channels);
     else if (b->form == TVI_FORM_BLOCKS)
-        fprintf(out, "in blocks of %d x %d, transposed in registers", b->height, b->width);
+        fprintf(out, "in blocks of %d x %d, transposed in registers%s", b->height, b->width,
+                b->streamed ? " and streamed" : "");
     else
         fprintf(out, "in tiles of %d x %d, transposed in local memory", b->tile_height,
                 b->tile_width);

@@ -36,7 +36,7 @@ typedef enum tvi_pace {
 /// What a kernel assumes of a tensor.
 typedef struct tvi_trait {
     uint8_t dtype, byte_order, rank, pace;
-    uint8_t alignment_bits;
+    uint16_t alignment_bits;
     bool even;        ///< half-bytes whose rows are whole bytes
     bool interleaved; ///< its last axis runs over the channels and X together
     bool reversed;    ///< and meets the channels from the last to the first
@@ -49,6 +49,7 @@ typedef struct tvi_blueprint {
     bool wide;
     uint8_t batch_axes, y_axes, x_axes, channels;
     uint8_t height, width; ///< of the vectors along Y, and along X
+    uint8_t streamed; ///< this many blocks side by side fill cache lines, which are streamed; or 0
     bool even_y, even_x;
     uint16_t tile_height, tile_width, group;
     uint8_t step_count, tensor_count;
@@ -106,6 +107,12 @@ static inline int64_t tvi_least(int64_t a, int64_t b)
 static inline int64_t tvi_most(int64_t a, int64_t b)
 {
     return a > b ? a : b;
+}
+
+/// The elements along X of one turn of an item's loop.
+static inline int tvi_step_along_x(const tvi_blueprint *blueprint)
+{
+    return blueprint->width * (blueprint->streamed ? blueprint->streamed : 1);
 }
 
 static inline int64_t tvi_parts(int64_t size, int64_t part)

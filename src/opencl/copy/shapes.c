@@ -77,7 +77,23 @@ static int64_t batch_size(const tvi_job *job)
     return size;
 }
 
-static void shape_for_cpu(tvi_job *job)
+/// How many blocks side by side fill a cache line, if the destination is whole lines; or else 0.
+static uint8_t blocks_to_stream(const tvi_job *job)
+{
+    const int64_t bits = tvi_bits(&job->tensors[TVI_DST]), line = 8 * TVI_CPU_VECTOR;
+    const int64_t row = job->blueprint.width * bits;
+    // With value steps, it measured slower.
+    const bool pays =
+        job->blueprint.step_count == 0 &&
+        tv_extents_count(&job->tensors[TVI_DST].shape) * (bits / 8) >= TVI_CPU_STREAMED;
+    const bool whole = pace_of(job, TVI_DST) == TVI_FORWARD && line % row == 0 &&
+                       alignment_of(job, TVI_DST, line) == line &&
+                       job->scalars[TVI_SIZE_X] * bits % line == 0;
+    return (uint8_t)(pays && whole ? line / row : 0);
+}
+
+/// Only a buffer of tenview's own is known to start on a cache line.
+static void shape_for_cpu(tvi_job *job, bool own_buffer)
 {
     tvi_blueprint *b = &job->blueprint;
     const int64_t size_y = job->scalars[TVI_SIZE_Y], size_x = job->scalars[TVI_SIZE_X];
@@ -88,9 +104,11 @@ static void shape_for_cpu(tvi_job *job)
     b->width = vector_within(size_x, b->form == TVI_FORM_BLOCKS ? lanes : 16);
     if (b->form == TVI_FORM_BLOCKS) {
         b->height = vector_within(size_y, lanes);
-        along_y = tvi_least(size_y, TVI_CPU_READ_RUN / bytes_of(job, TVI_SRC));
-        along_x = tvi_least(
-            size_x, tvi_most(TVI_CPU_WRITTEN_RUN / bytes_of(job, TVI_DST), room / along_y / 4));
+        b->streamed = own_buffer ? blocks_to_stream(job) : 0;
+        const int64_t read = b->streamed ? TVI_CPU_STREAMED_READ_RUN : TVI_CPU_READ_RUN;
+        const int64_t written = b->streamed ? TVI_CPU_STREAMED_WRITTEN_RUN : TVI_CPU_WRITTEN_RUN;
+        along_y = tvi_least(size_y, read / bytes_of(job, TVI_SRC));
+        along_x = tvi_least(size_x, tvi_most(written / bytes_of(job, TVI_DST), room / along_y / 4));
     } else {
         const int64_t *strides = job->tensors[TVI_SRC].strides.v + b->batch_axes;
         const bool far =
@@ -102,10 +120,10 @@ static void shape_for_cpu(tvi_job *job)
     // The last item along an axis takes what is left too, since its last vector overlaps another.
     int64_t *s = job->scalars;
     s[TVI_SHARE_Y] = tvi_most(along_y / b->height, 1);
-    s[TVI_SHARE_X] = tvi_most(along_x / b->width, 1);
+    s[TVI_SHARE_X] = tvi_most(along_x / tvi_step_along_x(b), 1);
     s[TVI_SHARE_BATCH] = tvi_most(room / (along_y * along_x), 1);
     s[TVI_ITEMS_Y] = tvi_most(size_y / b->height / s[TVI_SHARE_Y], 1);
-    s[TVI_ITEMS_X] = tvi_most(size_x / b->width / s[TVI_SHARE_X], 1);
+    s[TVI_ITEMS_X] = tvi_most(size_x / tvi_step_along_x(b) / s[TVI_SHARE_X], 1);
     job->items = tvi_parts(batch_size(job), s[TVI_SHARE_BATCH]) * s[TVI_ITEMS_Y] * s[TVI_ITEMS_X];
 }
 
@@ -179,11 +197,13 @@ static void find_trait(tvi_job *job, int index)
                                ? number
                                : tvi_most(tvi_least(width * bits, 8 * TVI_GPU_VECTOR), number);
     const int64_t actual = alignment_of(job, index, vector);
-    trait->alignment_bits = (uint8_t)(actual == vector   ? vector
-                                      : actual >= number ? number
-                                                         : tvi_least(bits, 8));
+    trait->alignment_bits = (uint16_t)(actual == vector   ? vector
+                                       : actual >= number ? number
+                                                          : tvi_least(bits, 8));
     if (bits == 4 && b->form == TVI_FORM_ELEMENTS)
         trait->alignment_bits = 4;
+    if (index == TVI_DST && b->streamed)
+        trait->alignment_bits = 8 * TVI_CPU_VECTOR;
     trait->even =
         bits == 4 && trait->pace == TVI_FORWARD && tensor->shape.v[tensor->shape.rank - 1] % 2 == 0;
     *(along_y ? &b->even_y : &b->even_x) |= trait->even;
@@ -228,7 +248,7 @@ tvi_job *tvi_job_new(const tv_device_plan *plan, const tv_device_info *device)
         return job;
     b->group = (uint16_t)power_below(tvi_least((int64_t)device->largest_group, TVI_GPU_GROUP));
     if (on_cpu && b->form != TVI_FORM_ELEMENTS)
-        shape_for_cpu(job);
+        shape_for_cpu(job, plan->tensors[TVI_DST].buffer.mappable);
     else if (b->form == TVI_FORM_BLOCKS)
         shape_tiles_for_gpu(job);
     else

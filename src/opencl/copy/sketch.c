@@ -8,8 +8,7 @@
 
 static tv_status refuse(void)
 {
-    return tv_fail(TV_ERR_CAPABILITY,
-                   "a sketched device has no memory: copies can only be explained");
+    return tv_fail(TV_ERR_CAPABILITY, "a stand-in for a device holds no values");
 }
 
 /// Handles only have to differ.

@@ -17,6 +17,11 @@ enum {
     /// A transposing item writes runs of this many bytes, and reads runs of that many.
     TVI_CPU_WRITTEN_RUN = 256,
     TVI_CPU_READ_RUN = 1024,
+    /// A transposed destination of this many bytes leaves the cache anyway, and is streamed. Whole
+    /// lines then need no neighbours, so the source can have long runs.
+    TVI_CPU_STREAMED = 16 * 1024 * 1024,
+    TVI_CPU_STREAMED_READ_RUN = 4096,
+    TVI_CPU_STREAMED_WRITTEN_RUN = 128,
     /// Rows that are far apart in the source are taken this many at a time, which a cache set
     /// holds.
     TVI_CPU_FAR_ROWS = 16,

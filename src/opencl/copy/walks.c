@@ -27,7 +27,8 @@ static tv_tensor *declare(const tvi_draft_kernel *k, int index)
     const int last = trait->rank - 1, bits = tv_dtype_bits(trait->dtype);
     tv_tensor_layout layout = {trait->dtype, .offset = 1024, .byte_order = trait->byte_order};
     tv_tensor_options options = {.dynamic_inner_stride = true,
-                                 .alignment_bits = trait->alignment_bits};
+                                 .alignment_bits = trait->alignment_bits,
+                                 .streamed = index == TVI_DST && k->blueprint->streamed};
     layout.shape.rank = layout.strides.rank = trait->rank;
     for (int i = 0; i < trait->rank; i++)
         layout.shape.v[i] = 1 + (i == last && trait->even);
@@ -107,19 +108,43 @@ static void look_ahead(const tvi_draft_kernel *k, int side, tv_tile *y, tv_tile 
         tv_k_end(k->writer);
 }
 
+static tv_tile *load_block(const tvi_draft_kernel *k, tv_tile *y, tv_tile *x)
+{
+    const tv_tiles at = tvi_coordinates(k, x, y);
+    tv_tile *block = tv_k_load(k->tensors[TVI_SRC], &at, k->blueprint->width, k->blueprint->height);
+    look_ahead(k, TVI_SRC, y, x);
+    return block;
+}
+
+/// Each line is finished before the next is begun, since a CPU can keep only a few open.
+static void stream_blocks(const tvi_draft_kernel *k, tv_tile *y, tv_tile *x)
+{
+    const tvi_blueprint *b = k->blueprint;
+    tv_tiles blocks;
+    for (int i = 0; i < b->streamed; i++)
+        blocks.v[i] = tv_k_transpose(load_block(k, y, TVI_WITH(k, add, x, i * b->width)));
+    for (int row = 0; row < b->height; row++) {
+        for (int i = 0; i < b->streamed; i++) {
+            tv_tile *line = TVI_WITH(k, add, y, row);
+            const tv_tiles at = tvi_coordinates(k, line, TVI_WITH(k, add, x, i * b->width));
+            tv_k_store(k->tensors[TVI_DST], &at, tv_k_row(blocks.v[i], row));
+        }
+    }
+}
+
 static void copy_at(const tvi_draft_kernel *k, tv_tile *y, tv_tile *x)
 {
     const tvi_blueprint *b = k->blueprint;
     const tvi_place place = {y, x, b->channels > 0 ? b->channels : b->height};
     if (b->form != TVI_FORM_BLOCKS) {
         tvi_deliver_values(k, &place, tvi_fetch_values(k, &place));
-        return;
+    } else if (b->streamed) {
+        stream_blocks(k, y, x);
+    } else {
+        tv_tile *block = load_block(k, y, x);
+        look_ahead(k, TVI_DST, y, x);
+        tvi_deliver_values(k, &place, tv_k_transpose(block));
     }
-    const tv_tiles at = tvi_coordinates(k, x, y);
-    tv_tile *block = tv_k_load(k->tensors[TVI_SRC], &at, b->width, b->height);
-    look_ahead(k, TVI_SRC, y, x);
-    look_ahead(k, TVI_DST, y, x);
-    tvi_deliver_values(k, &place, tv_k_transpose(block));
 }
 
 /// Neighbouring items have neighbouring vectors, so that a GPU joins their accesses.
@@ -139,9 +164,12 @@ static void write_places(tvi_draft_kernel *k)
 static tv_tile *loop_along(const tvi_draft_kernel *k, bool along_x, tv_tile *item)
 {
     const tvi_blueprint *b = k->blueprint;
-    const int length = along_x ? b->width : b->height;
+    const int length = along_x ? tvi_step_along_x(b) : b->height;
     tv_tile *size = k->scalars[TVI_SIZE_Y + along_x], *share = k->scalars[TVI_SHARE_Y + along_x];
-    if (along_x ? b->even_x : b->even_y) // the writer then knows that half-bytes go in pairs
+    // These change nothing, but tell the writer that lines are whole, or half-bytes go in pairs.
+    if (along_x && b->streamed)
+        size = TVI_WITH(k, and, size, -length);
+    else if (along_x ? b->even_x : b->even_y)
         size = TVI_WITH(k, and, size, -2);
     tv_tile *first = TVI_WITH(k, mul, tv_k_mul(item, share), length);
     tv_tile *is_last = tv_k_equal(TVI_WITH(k, add, item, 1), k->scalars[TVI_ITEMS_Y + along_x]);

@@ -182,8 +182,41 @@ static int swizzle_length(const tvi_node *pick, int first)
     return count;
 }
 
+/// Whether a pick of 8 or 16 lanes takes neighbours from two vectors in turn.
+static bool is_zip(const tvi_node *node)
+{
+    bool zips = node->width >= 8 && node->arguments[0] != node->arguments[1];
+    for (int i = 2; zips && i < node->width; i++)
+        zips = node->arguments[i] == node->arguments[i - 2] &&
+               node->lanes[i] == node->lanes[i - 2] + 1;
+    return zips;
+}
+
+// Given single lanes, LLVM traces each back through all the zips of a transposition, and then needs
+// up to five times the shuffles.
+static void print_zip(tvi_text *text, const tvi_node *node)
+{
+    const int half = node->width / 2;
+    tvi_text_add(text, "(");
+    print_cast(text, node->type, node->width);
+    for (int side = 0; side < 2; side++) {
+        tvi_text_add(text, "%s", side == 0 ? "(" : ", ");
+        tvi_print_use(text, node->arguments[side], BINDS_AS_NAME);
+        tvi_text_add(text, ".s");
+        for (int i = 0; i < half; i++)
+            tvi_text_add(text, "%x", node->lanes[side] + i);
+    }
+    tvi_text_add(text, ")).s");
+    for (int i = 0; i < node->width; i++)
+        tvi_text_add(text, "%x", i % 2 * half + i / 2);
+}
+
 static void print_pick(tvi_text *text, const tvi_node *node)
 {
+    if (is_zip(node)) {
+        print_zip(text, node);
+        return;
+    }
     const int count = is_splat(node) ? 1 : node->width;
     if (swizzle_length(node, 0) == node->width) {
         print_swizzle(text, node, 0, node->width, BINDS_AS_NAME);

@@ -5,6 +5,7 @@ typedef struct printer {
     tvi_text *text;
     const tv_writer *writer;
     int depth;
+    bool streams;
 } printer;
 
 static void start_line(const printer *p)
@@ -72,12 +73,28 @@ static void print_printf(tvi_text *text, const tvi_node *node)
     tvi_text_add(text, ");");
 }
 
+static bool is_streamed(const tvi_node *node)
+{
+    return node->op == OP_STORE && node->arguments[0]->memory->streamed && node->bits >= 16 &&
+           tvi_is_aligned_access(node, node->arguments[2]);
+}
+
+/// Other work-items, and the host, may not see streamed stores until this.
+static const char *settling(const printer *p)
+{
+    return p->streams ? "SETTLE(); " : "";
+}
+
 static void print_store(tvi_text *text, const tvi_node *node)
 {
     tvi_node *value = node->arguments[2];
     if (node->op != OP_STORE) {
         tvi_text_add(text, "atomic_%s(", node->op == OP_ATOMIC_AND ? "and" : "or");
         tvi_print_pointer(text, node, value->type, 1);
+        print_uses(text, ", $);", &value, BINDS_ANYHOW);
+    } else if (is_streamed(node)) {
+        tvi_text_add(text, "STREAM(");
+        tvi_print_pointer(text, node, value->type, value->width);
         print_uses(text, ", $);", &value, BINDS_ANYHOW);
     } else if (tvi_is_aligned_access(node, value)) {
         tvi_text_add(text, "*");
@@ -107,7 +124,7 @@ static void print_barrier(const printer *p)
         const tvi_memory *memory = p->writer->memories[i];
         global |= !memory->local && memory->operand.read && memory->operand.written;
     }
-    tvi_text_add(p->text, "barrier(CLK_LOCAL_MEM_FENCE%s);",
+    tvi_text_add(p->text, "%sbarrier(CLK_LOCAL_MEM_FENCE%s);", settling(p),
                  global ? " | CLK_GLOBAL_MEM_FENCE" : "");
 }
 
@@ -166,7 +183,7 @@ static void print_statement(const printer *p, tvi_node *node)
         tvi_text_add(text, ");");
         break;
     case OP_BREAK: tvi_text_add(text, "break;"); break;
-    case OP_RETURN: tvi_text_add(text, "return;"); break;
+    case OP_RETURN: tvi_text_add(text, "%sreturn;", settling(p)); break;
     case OP_BARRIER: print_barrier(p); break;
     case OP_PRINT: print_printf(text, node); break;
     case OP_RAW: print_uses(text, node->text, node->arguments, BINDS_AS_NAME); break;
@@ -275,13 +292,25 @@ static const char ACCESS_MACROS[] =
     "#define PREFETCH(at) prefetch(at, 1)\n"
     "#endif\n";
 
-static bool needs_access_macros(const tv_writer *writer)
+static const char STREAM_MACROS[] =
+    "#if defined(__x86_64__) && defined(__clang__)\n"
+    "#define STREAM(at, value) __builtin_nontemporal_store(value, at)\n"
+    "#define SETTLE() __builtin_ia32_sfence()\n"
+    "#else\n"
+    "#define STREAM(at, value) *(at) = (value)\n"
+    "#define SETTLE()\n"
+    "#endif\n";
+
+static bool is_loose(const tvi_node *node)
+{
+    return node->op == OP_PREFETCH || (node->op == OP_LOAD && !tvi_is_aligned_access(node, node)) ||
+           (node->op == OP_STORE && !tvi_is_aligned_access(node, node->arguments[2]));
+}
+
+static bool has_any(const tv_writer *writer, bool (*test)(const tvi_node *))
 {
     for (const tvi_node *node = writer->body.first; node; node = node->next)
-        if (node->live &&
-            (node->op == OP_PREFETCH ||
-             (node->op == OP_LOAD && !tvi_is_aligned_access(node, node)) ||
-             (node->op == OP_STORE && !tvi_is_aligned_access(node, node->arguments[2]))))
+        if (node->live && test(node))
             return true;
     return false;
 }
@@ -295,16 +324,16 @@ void tvi_print_opencl_c(tvi_text *text, const tv_writer *writer, const tv_kernel
     if (kernel->needs & TV_FEATURE_IMAGES)
         tvi_text_add(text, "constant sampler_t nearest = CLK_NORMALIZED_COORDS_FALSE | "
                            "CLK_ADDRESS_NONE | CLK_FILTER_NEAREST;\n");
-    if (needs_access_macros(writer))
-        tvi_text_add(text, "%s", ACCESS_MACROS);
+    printer p = {text, writer, .streams = has_any(writer, is_streamed)};
+    tvi_text_add(text, "%s%s", has_any(writer, is_loose) ? ACCESS_MACROS : "",
+                 p.streams ? STREAM_MACROS : "");
     tvi_text_add(text, "%s", text->length > 0 ? "\n" : "");
 
-    printer p = {text, writer, 0};
     print_nodes(&p, &writer->functions);
     print_signature(text, writer, kernel);
     tvi_text_add(text, "{\n");
     print_local_arrays(text, writer);
     p.depth = 1;
     print_nodes(&p, &writer->body);
-    tvi_text_add(text, "}\n");
+    tvi_text_add(text, "%s}\n", p.streams ? "    SETTLE();\n" : "");
 }
