@@ -87,6 +87,8 @@ static tv_view *source_on(tv_device *device, const char *argument)
         return parse_integers(sizes, &shape) == TV_OK ? tv_zeros(dtype, &shape, &there) : NULL;
     }
     TV_AUTO tv_view *file = open_tensor(argument);
+    if (!file && argument[length])
+        tv_fail(tv_last_status(), "%s; and '%s' is not a type", tv_last_error(), type);
     shape = tv_shape(file);
     return file ? tv_zeros(tv_type(file), &shape, &there) : NULL;
 }

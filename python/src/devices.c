@@ -7,11 +7,15 @@ bool to_device(PyObject *object, tv_device **device)
 {
     const char *name;
     *device = NULL;
+    if (object && PyTuple_Check(object) && PyObject_HasAttrString(object, "id")) // a tv.Device
+        object = PyTuple_GetItem(object, 0);
     if (!to_text(object, "device", &name))
         return false;
     char word[5] = "", more;
     if (!name || (sscanf(name, "%4s %c", word, &more) == 1 && strcasecmp(word, "cpu") == 0))
         return true;
+    if (!*word)
+        return raise_status(TV_ERR_ARGUMENT, "device is blank: say 'cpu' or 'opencl'") != NULL;
     return (*device = WITHOUT_GIL(tv_device_open(name))) || raise_last();
 }
 

@@ -81,7 +81,7 @@ def capability_names(flags: int) -> frozenset[str]:
 
 
 class Device(NamedTuple):
-    """An OpenCL device. `id` is what `device=` takes; sizes are in bytes."""
+    """An OpenCL device. `device=` takes it, or its `id`; sizes are in bytes."""
 
     id: str
     name: str

@@ -30,9 +30,15 @@ def test_devices_are_named_as_people_type(name):
     assert tv.zeros(2, "int8", device=name).device.startswith("opencl:")
 
 
+def test_a_listed_device_is_taken_as_it_is():
+    assert tv.zeros(2, "int8", device=tv.devices()[-1]).device == tv.devices()[-1].id
+
+
 def test_an_unknown_device_is_refused_with_those_that_exist():
-    with pytest.raises(tv.ArgumentError, match="no OpenCL device is 'cuda'.* opencl:0"):
+    with pytest.raises(tv.ArgumentError, match=r"no OpenCL device is 'cuda'.* opencl:0"):
         tv.empty(2, "int8", device="cuda")
+    with pytest.raises(tv.ArgumentError, match="blank"):
+        tv.empty(2, "int8", device=" ")
 
 
 def test_without_opencl_the_rest_works(python, cli):
@@ -207,4 +213,5 @@ def test_the_command_line_prints_the_kernel_for_a_copy(cli, tmp_path):
     assert "kernel void" in cli("kernel", "w.npy", *steps, "--device", "opencl").stdout
     assert "gpu or cpu" in cli("kernel", "w.npy", "--for", "tpu", status=2).stderr
     assert "nothing.npy" in cli("kernel", "nothing.npy", status=2).stderr
+    assert "'flaot32' is not a type" in cli("kernel", "flaot32:3,3", status=2).stderr
     assert "--scale" in cli("kernel", "w.npy", "--quantize", "int8", status=2).stderr

@@ -14,7 +14,9 @@ PROGRAM = """
 #include <string.h>
 #include <tenview/backend.h>
 #include <tenview/io.h>
+#include <tenview/opencl.h>
 #include <tenview/tenview.h>
+#include <tenview/writer.h>
 static uint8_t pixels[1080 * 1920 * 3];
 int main(void) {{
 {}
@@ -42,5 +44,5 @@ def test_the_examples_run(page, build, tmp_path, monkeypatch):
         else:
             Path("example.c").write_text(PROGRAM.format(code))
             flags = [f"-I{ROOT}/include", f"-L{build}/lib", "-ltenview-io", "-ltenview", "-pthread"]
-            subprocess.run(["cc", "-Werror", "example.c", *flags], check=True)
+            subprocess.run(["cc", "-Werror", "example.c", "-ltenview-opencl", *flags], check=True)
             subprocess.run(["./a.out"], check=True)
