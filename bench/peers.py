@@ -55,7 +55,10 @@ def torch_source(view: Any) -> Callable[[], Any]:
     """PyTorch has no negative strides, and must flip by a copy each time."""
     flipped = [axis for axis, stride in enumerate(view.strides) if stride < 0]
     source = tensor(np.flip(view, tuple(flipped)))
-    return partial(source.flip, flipped) if flipped else lambda: source
+    if not flipped:
+        return lambda: source
+    bits = source if view.itemsize > 8 else tensor(np.flip(view, flipped).view(f"i{view.itemsize}"))
+    return lambda: bits.flip(flipped).view(source.dtype)
 
 
 def _torch_copy(out: Any, view: Any) -> Call | None:

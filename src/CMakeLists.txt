@@ -24,6 +24,8 @@ set(scalar_sources ${core_sources})
 list(FILTER scalar_sources EXCLUDE REGEX "/cpu/[^/]*$")
 set_source_files_properties(${scalar_sources} PROPERTIES COMPILE_OPTIONS -fno-tree-vectorize)
 add_library(tenview_core ${core_sources} ${objects})
+# Loading two fields as one vector stalls until the stores to them, and all before, have drained.
+target_compile_options(tenview_core PRIVATE -fno-tree-slp-vectorize)
 target_link_libraries(tenview_core PRIVATE Threads::Threads)
 # Idle workers run this library's code, so it must stay loaded.
 target_link_options(tenview_core PRIVATE -Wl,-z,nodelete)

@@ -20,7 +20,7 @@ static const uint8_t ALL_BYTES[256] = {SIXTY_FOUR(0), SIXTY_FOUR(64), SIXTY_FOUR
 bool tvi_is_worth_a_call(const tvi_pipeline *pipeline, int64_t count)
 {
     return count >= pipeline->kernels->vector &&
-           count * tvi_max(pipeline->dst_size, pipeline->src_size) >= TVI_LONG_CONVERTED_LINE;
+           count * tvi_max(pipeline->dst_size, pipeline->src_size) >= TVI_LEAST_CALLED_RUN;
 }
 
 /// `count` is at least what a kernel takes, and at most TVI_CHUNK if there are several stages.

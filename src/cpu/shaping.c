@@ -31,8 +31,9 @@ static bool try_line(tvi_shaper *b)
            b->axes[axes].src == count * s->src_width)
         count *= b->axes[axes++].size;
     bool short_ones_pay = b->pipeline->count > 0 && !s->stream;
-    if (axes < b->rank && (short_ones_pay ? !tvi_is_worth_a_call(b->pipeline, count)
-                                          : count * tvi_widest(s) < TVI_LONG_LINE)) {
+    if (axes < b->rank &&
+        count * tvi_widest(s) <
+            (short_ones_pay ? TVI_LONG_CONVERTED_LINE : (s->stream ? 2 : 1) * TVI_LONG_LINE)) {
         take_cell(b, axes);
         return false;
     }
@@ -51,7 +52,7 @@ static bool try_fill(tvi_shaper *b)
     int along = b->axes[0].index != 0 && b->axes[0].src == 0 && s->cell.rank == 0 && b->rank > 1;
     const tvi_axis *axis = &b->axes[along];
     if (axis->src != 0 || axis->index != 0 || axis->dst > TVI_CACHE_LINE ||
-        axis->size * axis->dst < TVI_LONG_CONVERTED_LINE ||
+        axis->size * axis->dst < TVI_LEAST_CALLED_RUN ||
         (along && axis->dst != b->axes[0].size * s->dst_width))
         return false;
     if (along)

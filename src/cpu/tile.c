@@ -133,31 +133,31 @@ static bool fill(tvi_worker *w, const tile *t)
 }
 
 /// Writes runs of `cells` each, which may yet need converting.
-static bool emit_runs(tvi_worker *w, tvi_delivery d, int64_t cells)
+static bool emit_runs(tvi_worker *w, tvi_delivery *d, int64_t cells)
 {
     const tvi_schedule *s = w->schedule;
-    const int64_t *run_at = w->scratch->run_dst + d.first;
+    const int64_t *run_at = w->scratch->run_dst + d->first;
     if (w->pipeline->count > 0 && !s->convert_first) {
         if (s->dense_rows && !s->stream &&
             tvi_is_worth_a_call(w->pipeline, cells * s->cell.count)) {
-            for (int64_t run = 0; run < d.runs; run++)
-                if (!convert(w, d.dst + run_at[run], d.panel + run * cells * s->width, cells,
+            for (int64_t run = 0; run < d->runs; run++)
+                if (!convert(w, d->dst + run_at[run], d->panel + run * cells * s->width, cells,
                              false))
                     return false;
             return true;
         }
         uint8_t *converted = w->scratch->converted.bytes;
-        if (!convert(w, converted, d.panel, d.runs * cells, false))
+        if (!convert(w, converted, d->panel, d->runs * cells, false))
             return false;
-        d.panel = converted;
+        d->panel = converted;
     }
 
     if (s->dense_rows)
-        tvi_outlet_write(&w->outlet, &d, &w->ahead);
+        tvi_outlet_write(&w->outlet, d, &w->ahead);
     else
-        for (int64_t run = 0; run < d.runs; run++)
-            w->pipeline->kernels->move(d.dst + run_at[run], w->scratch->column_dst,
-                                       d.panel + run * d.bytes, NULL, cells, s->dst_width);
+        for (int64_t run = 0; run < d->runs; run++)
+            w->pipeline->kernels->move(d->dst + run_at[run], w->scratch->column_dst,
+                                       d->panel + run * d->bytes, NULL, cells, s->dst_width);
     return true;
 }
 
@@ -167,12 +167,12 @@ static bool emit(tvi_worker *w, const tile *t, const uint8_t *panel, int64_t fir
     const tvi_schedule *s = w->schedule;
     const int64_t row_bytes = t->columns * s->dst_width, each = s->run_rows;
     if (each == 1)
-        return emit_runs(w, (tvi_delivery){t->dst, panel, first, rows, t->rows, row_bytes},
+        return emit_runs(w, &(tvi_delivery){t->dst, panel, first, rows, t->rows, row_bytes},
                          t->columns);
     if (each < s->rows.count && s->panel_rows % each == 0)
         return emit_runs(w,
-                         (tvi_delivery){t->dst, panel, first / each, rows / each, t->rows / each,
-                                        each * row_bytes},
+                         &(tvi_delivery){t->dst, panel, first / each, rows / each, t->rows / each,
+                                         each * row_bytes},
                          each * t->columns);
     // Runs that outlast a panel are written one after another, and share one line of the carry.
     int64_t run = first / each, within = first % each;
@@ -184,7 +184,7 @@ static bool emit(tvi_worker *w, const tile *t, const uint8_t *panel, int64_t fir
                              1,
                              1,
                              count * row_bytes};
-        if (!emit_runs(w, part, count * t->columns))
+        if (!emit_runs(w, &part, count * t->columns))
             return false;
     }
     return true;
@@ -300,7 +300,7 @@ static bool transpose(tvi_worker *w, const tile *t)
             column_at = scratch->column_stage;
     }
     int64_t padded[64];
-    if (t->columns < block_columns) {
+    if (t->columns < tvi_min(block_columns, s->columns.count)) {
         for (int64_t i = 0; i < block_columns; i++)
             padded[i] = column_at[tvi_min(i, t->columns - 1)];
         column_at = padded;
@@ -379,6 +379,8 @@ static void prepare_tables(tvi_scratch *scratch, const tvi_schedule *s)
             (tvi_ceil_div(s->rows.count * s->width, TVI_CACHE_LINE) | 1) * TVI_CACHE_LINE;
         for (int64_t i = 0; i < s->columns.count; i++)
             scratch->column_stage[i] = i * pitch;
+        for (int64_t i = s->columns.count; i < TVI_WIDEST_VECTOR; i++)
+            scratch->column_stage[i] = scratch->column_src[i] = 0;
     }
 }
 

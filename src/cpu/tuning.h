@@ -6,10 +6,13 @@
 /// Up to this many elements, choosing tiles costs more than moving them one by one.
 #define TVI_TINY_COUNT 128
 
-/// Contiguous runs of this size are copied as they lie. When they are converted and stay in the
-/// cache, a shorter one already pays for the call.
+/// Contiguous runs of this size are copied as they lie. Streamed ones must be twice as long, and
+/// converted ones in the cache may be shorter.
 #define TVI_LONG_LINE (4 * TVI_KIB)
-#define TVI_LONG_CONVERTED_LINE 256
+#define TVI_LONG_CONVERTED_LINE TVI_KIB
+
+/// A run of this size pays for a kernel call of its own.
+#define TVI_LEAST_CALLED_RUN 256
 
 /// This many elements with one scale, or with scales side by side, pay for a kernel call of their
 /// own.
