@@ -5,6 +5,8 @@
 #include "cpu/outlet.h"
 #include "cpu/tuning.h"
 
+#include <string.h>
+
 /// Takes the axes that are contiguous in the destination into the strand's width, and returns
 /// their number; or -1 unless the source is contiguous along them too, or repeats.
 static int take_row(const tvi_nest *nest, int64_t element, tvi_strand *strand)
