@@ -40,20 +40,39 @@ typedef struct tv_storage_ops {
     tv_status (*lend)(void *context, const tv_region *region, tv_loan *loan);
     void (*give_back)(void *context, const tv_loan *loan);
 
+    /// For a storage whose pieces lie in groups, as chunks do in a shard. Each read, loan or write
+    /// then lies within a group that has been opened for it, and gets `*group` as its context. A
+    /// copy opens a group once if it can. `complete` is false if the copy has failed meanwhile.
+    tv_status (*open_group)(void *context, const tv_region *region, bool write, void **group);
+    tv_status (*close_group)(void *group, bool complete);
+
+    /// Takes on a new shape of the same rank, or fails and keeps the old. Gives TV_CAN_RESIZE to
+    /// the view that tv_from_storage() returns.
+    tv_status (*resize)(void *context, const tv_extents *shape);
+
     /// Called once, when the last view goes. Not called if tv_from_storage() fails.
     void (*release)(void *context);
     void *reserved[8];
 } tv_storage_ops;
 
 typedef struct tv_storage_options {
-    const char *name; ///< what messages call the storage, such as a file's path
-    const char *axes; ///< names, as for tv_with_axes()
+    const char *name;              ///< what messages call the storage, such as a file's path
+    const char *axes;              ///< names, as for tv_with_axes()
+    const char *const *axis_names; ///< or one string for each axis, as for tv_with_axis_names()
+    const void *kind;              ///< any address, by which tv_storage_of() knows the storage
     /// The shape of the storage's chunks, if it has them. Large requests are then cut along their
     /// edges.
     const tv_extents *piece;
+    const tv_extents *group; ///< a multiple of `piece`, for `open_group`
+    /// Any access to a piece decodes or encodes all of it. Each request then lies within one piece,
+    /// and a copy avoids coming back to it, even if the piece exceeds the budget.
+    bool encoded;
+    /// A copy into all of the storage writes it in row-major order, as a stream needs.
+    bool in_order;
     tv_byte_order byte_order; ///< of the elements in buffers and loans
     /// Entries may be called from several threads at once. By default they take turns.
     bool thread_safe;
+    bool parallel; ///< moreover, one copy may call them from all of its threads
     /// Nothing in the storage is worth keeping, so a copy need not look for overflow first.
     bool disposable;
     /// Storages that may hold the same bytes, such as one file opened twice, give the same nonzero
@@ -65,6 +84,17 @@ typedef struct tv_storage_options {
 /// Returns a view of all of a storage. The table and options are copied.
 TV_API tv_view *tv_from_storage(const tv_storage_ops *ops, void *context, tv_dtype dtype,
                                 const tv_extents *shape, const tv_storage_options *options);
+
+/// How a view lies on its storage. Element (i, j, ...) of the view is at `origin`, plus
+/// `i * steps.v[0]` along the storage's axis `axes.v[0]`, and so on. A new or broadcast axis has
+/// the axis -1.
+typedef struct tv_index_map {
+    tv_extents origin, axes, steps;
+} tv_index_map;
+
+/// If `view` is a storage of this `kind`, under any geometry but a reshape, returns its context and
+/// sets `map` unless that is NULL. Otherwise returns NULL, which is not a failure.
+TV_API void *tv_storage_of(const tv_view *view, const void *kind, tv_index_map *map);
 
 /// Records a failure for this thread, and returns `status`. tv_last_error() may be an argument.
 TV_API tv_status tv_fail(tv_status status, const char *format, ...)

@@ -55,6 +55,9 @@ typedef struct tv_copy_options {
     /// fails with TV_ERR_CANCELLED.
     bool (*cancelled)(void *context);
     void *cancelled_context;
+    /// Told now and then, on the calling thread, how many more bytes have gone into storage that is
+    /// not memory. It is given `cancelled_context` too.
+    void (*progress)(void *context, int64_t bytes);
     void *reserved[8];
 } tv_copy_options;
 

@@ -1,4 +1,4 @@
-// Changing the layout of memory that tenview owns.
+// Changing the layout of memory that tenview owns, and the shape of storage that can grow.
 //
 // Views of the storage follow its elements to their new place. So the layout cannot change, and
 // the call fails with TV_ERR_BUSY, while anything depends on addresses or sizes: an accessor, an

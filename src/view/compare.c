@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/float_mode.h"
 #include "view/axes.h"
+#include "view/foreign.h"
 #include "view/scales.h"
 
 #include <math.h>
@@ -207,8 +208,13 @@ static tv_status compare_region(comparer *c, tv_view *actual, tv_view *expected,
     c->copy.budget =
         budget / (2 + tv_dtype_size(tv_type(c->follower)) / tv_dtype_size(tv_type(leader))) + 1;
 
+    // Blocks must suit the follower too, or its chunks would be decoded for each.
+    tv_extents piece;
+    bool encoded = tvi_encoded_piece_of(c->follower, &piece);
     TV_AUTO tv_view *sink = tv_from_storage(&OPS, c, tv_type(leader), &shape,
-                                            &(tv_storage_options){.disposable = true});
+                                            &(tv_storage_options){.piece = encoded ? &piece : NULL,
+                                                                  .encoded = encoded,
+                                                                  .disposable = true});
     TV_AUTO tv_view *to = tv_subtensor(sink, region, 0);
     TV_AUTO tv_view *from = to ? tv_subtensor(leader, region, 0) : NULL;
     tv_status status = tv_copy(to, from, &c->copy);

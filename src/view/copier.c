@@ -4,12 +4,12 @@
 
 #include "base/error.h"
 #include "view/blocks.h"
+#include "view/crew.h"
 #include "view/device_copy.h"
 #include "view/memory.h"
+#include "view/relay.h"
 #include "view/slabs.h"
 #include "view/strips.h"
-
-static tv_status copy_piece(tvi_transfer *piece, tvi_copier *copier);
 
 tv_status tvi_copy_in_memory(const tvi_transfer *piece, tvi_copier *copier)
 {
@@ -61,8 +61,8 @@ static tv_status copy_halves(tvi_transfer *piece, tvi_cut cut, tvi_copier *copie
 {
     tvi_transfer first;
     tvi_transfer_cut(piece, cut.axis, cut.size, &first);
-    TV_TRY(copy_piece(&first, copier));
-    return copy_piece(piece, copier);
+    TV_TRY(tvi_copy_blocks(&first, copier));
+    return tvi_copy_blocks(piece, copier);
 }
 
 /// If the memory on the other side has exactly the bytes of the block, returns their address.
@@ -85,14 +85,14 @@ static uint8_t *memory_like_block(const tvi_transfer *piece, bool write, const t
     return (uintptr_t)address % (uintptr_t)tvi_bytes_of(plan.dst_type) == 0 ? address : NULL;
 }
 
-uint8_t *tvi_staging_buffer(tvi_copier *copier, bool write, int64_t size)
+uint8_t *tvi_staging_buffer(tvi_copier *copier, int which, int64_t size)
 {
-    if (copier->staging[write].size < size) {
-        tvi_buffer_free(copier->staging[write].bytes);
-        copier->staging[write].bytes = tvi_buffer_new((size_t)size, TVI_CACHE_LINE, false);
-        copier->staging[write].size = copier->staging[write].bytes ? size : 0;
+    if (copier->staging[which].size < size) {
+        tvi_buffer_free(copier->staging[which].bytes);
+        copier->staging[which].bytes = tvi_buffer_new((size_t)size, TVI_CACHE_LINE, false);
+        copier->staging[which].size = copier->staging[which].bytes ? size : 0;
     }
-    return copier->staging[write].bytes;
+    return copier->staging[which].bytes;
 }
 
 /// Copies a piece whose destination (with `write`) or source is not memory.
@@ -101,13 +101,14 @@ static tv_status copy_by_blocks(tvi_transfer *piece, bool write, tvi_copier *cop
     tvi_side *side = write ? &piece->dst : &piece->src;
     const tvi_foreign *foreign = tvi_as_foreign(side->storage);
     tvi_request request;
-    tvi_request_for(&request, side, &piece->shape,
-                    write ? foreign->ops.write_steps != NULL : foreign->ops.read_steps != NULL);
-    tvi_cut cut = tvi_cut_at_gaps(side, &piece->shape, &request, write);
-    if (cut.axis < 0)
-        cut = tvi_cut_to_size(piece, side, &request, copier->budget / 2);
+    tvi_cut cut = tvi_cut_to_block(piece, write, copier, &request);
     if (cut.axis >= 0)
         return copy_halves(piece, cut, copier);
+    if (write && tvi_spans_parts(piece, copier))
+        return tvi_relay_in_memory(piece, copier);
+    if (tvi_needs_group(foreign, write, copier))
+        return tvi_foreign_in_group(foreign, write, &request.region, tvi_share_blocks, piece,
+                                    copier);
 
     tvi_storage block;
     tvi_memory_borrow(&block, NULL);
@@ -136,29 +137,37 @@ static tv_status use_loan(const tvi_storage *loan, void *argument)
 {
     borrower *b = argument;
     tvi_enter_block(&b->piece->src, &b->piece->shape, &b->request, loan);
-    return tvi_copy_in_memory(b->piece, b->copier);
+    return tvi_share_blocks(b->piece, b->copier);
 }
 
 static tv_status copy_by_loans(tvi_transfer *piece, tvi_copier *copier)
 {
-    tvi_cut cut = tvi_cut_at_pieces(&piece->src, &piece->shape);
+    tvi_cut cut = tvi_cut_at_parts(piece, false, copier);
     if (cut.axis >= 0)
         return copy_halves(piece, cut, copier);
     borrower b = {.piece = piece, .copier = copier};
     bool lent;
     tvi_request_for(&b.request, &piece->src, &piece->shape, false);
-    TV_TRY(tvi_foreign_borrow(tvi_as_foreign(piece->src.storage), &b.request.region, &lent,
-                              use_loan, &b, copier));
-    return lent ? TV_OK : copy_by_blocks(piece, false, copier);
+    const tvi_foreign *foreign = tvi_as_foreign(piece->src.storage);
+    if (tvi_needs_group(foreign, false, copier))
+        return tvi_foreign_in_group(foreign, false, &b.request.region, tvi_share_blocks, piece,
+                                    copier);
+    TV_TRY(tvi_foreign_borrow(foreign, &b.request.region, &lent, use_loan, &b, copier));
+    if (!lent && tvi_is_on_device(piece->dst.storage))
+        return tvi_copy_with_device(piece, copier);
+    return lent ? TV_OK : copy_by_blocks(piece, !tvi_is_memory(piece->dst.storage), copier);
 }
 
-static tv_status copy_piece(tvi_transfer *piece, tvi_copier *copier)
+tv_status tvi_copy_blocks(tvi_transfer *piece, tvi_copier *copier)
 {
     const tvi_storage *dst = piece->dst.storage;
+    if (tvi_is_on_device(dst) && !copier->story && tvi_lends_decoded(piece->src.storage))
+        return copy_by_loans(piece, copier);
     if (tvi_is_on_device(dst) || (tvi_is_memory(dst) && tvi_is_on_device(piece->src.storage)))
         return tvi_copy_with_device(piece, copier);
     if (tvi_is_foreign(dst))
-        return copy_by_blocks(piece, true, copier);
+        return tvi_is_one_loan(piece) ? copy_by_loans(piece, copier)
+                                      : copy_by_blocks(piece, true, copier);
     if (tvi_is_memory(piece->src.storage))
         return tvi_copy_in_memory(piece, copier);
     if (piece->src.storage->class->recipe)
@@ -170,7 +179,10 @@ static tv_status copy_piece(tvi_transfer *piece, tvi_copier *copier)
 
 static tv_status visit(tvi_transfer *piece, tvi_visitor *self)
 {
-    return copy_piece(piece, (tvi_copier *)self);
+    tvi_copier *copier = (tvi_copier *)self;
+    if (!piece->dst.storage->has_foreign && !piece->src.storage->has_foreign)
+        return tvi_copy_blocks(piece, copier);
+    return tvi_copy_or_relay(piece, copier);
 }
 
 void tvi_copier_init(tvi_copier *copier, const tv_copy_options *options)
@@ -181,13 +193,14 @@ void tvi_copier_init(tvi_copier *copier, const tv_copy_options *options)
         return;
     copier->control.cancelled = options->cancelled;
     copier->control.context = options->cancelled_context;
+    copier->progress = options->progress;
     if (options->budget > 0)
         copier->budget = options->budget < INT64_MAX ? (int64_t)options->budget : INT64_MAX;
 }
 
 void tvi_copier_end(tvi_copier *copier)
 {
-    for (int side = 0; side < 2; side++) {
+    for (size_t side = 0; side < TVI_LENGTH(copier->staging); side++) {
         tvi_buffer_free(copier->staging[side].bytes);
         copier->staging[side].bytes = NULL;
         copier->staging[side].size = 0;

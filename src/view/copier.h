@@ -16,7 +16,10 @@ typedef struct tvi_copier {
     struct {
         uint8_t *bytes;
         int64_t size;
-    } staging[2]; ///< for a source and for a destination that is not memory
+    } staging[3];    ///< for a source and for a destination that is not memory, and for a relay
+    void *groups[2]; ///< that are open, of the source's storage and of the destination's
+    void (*progress)(void *context, int64_t bytes);
+    int detours; ///< temporary files on the way, whose writing is progress too
     /// For a plan that runs on other buffers: memory of the storage `whole` is found at `buffer`.
     struct {
         const tvi_storage *whole;
@@ -36,8 +39,17 @@ static inline uint8_t *tvi_buffer_of(const tvi_storage *storage, bool write,
                                                         : storage->buffer;
 }
 
-/// The copier's buffer for a source, or with `write` for a destination, of `size` bytes or more.
-uint8_t *tvi_staging_buffer(tvi_copier *copier, bool write, int64_t size);
+static inline void tvi_report_progress(const tvi_copier *copier, int64_t bytes)
+{
+    if (copier->progress)
+        copier->progress(copier->control.context, bytes >> copier->detours);
+}
+
+/// Returns one of the staging buffers, with room for `size` bytes; or NULL after a failure.
+uint8_t *tvi_staging_buffer(tvi_copier *copier, int which, int64_t size);
+
+/// Copies a piece between two leaves, one block after another.
+tv_status tvi_copy_blocks(tvi_transfer *piece, tvi_copier *copier);
 
 /// Copies a piece between two leaves of memory.
 tv_status tvi_copy_in_memory(const tvi_transfer *piece, tvi_copier *copier);

@@ -84,6 +84,21 @@ static tv_status check_piece(const tv_extents *piece, const tv_extents *shape)
                     tvi_quote(piece).chars, tvi_quote(shape).chars);
 }
 
+static tv_status check_groups(const tv_storage_ops *ops, const tv_storage_options *options)
+{
+    const tv_extents *group = options->group, *piece = options->piece;
+    if (options->encoded)
+        TV_TRY(TVI_GIVEN(piece));
+    if (!ops->open_group)
+        return TV_OK;
+    bool sound = ops->close_group && group && piece && group->rank == piece->rank;
+    for (int i = 0; sound && i < group->rank; i++)
+        sound = group->v[i] > 0 && group->v[i] % piece->v[i] == 0;
+    return sound ? TV_OK
+                 : TVI_FAIL(TV_ERR_ARGUMENT,
+                            "open_group needs close_group, and a group of whole pieces");
+}
+
 tv_view *tv_from_storage(const tv_storage_ops *ops, void *context, tv_dtype dtype,
                          const tv_extents *shape, const tv_storage_options *options)
 {
@@ -95,6 +110,7 @@ tv_view *tv_from_storage(const tv_storage_ops *ops, void *context, tv_dtype dtyp
     tvi_layout_packed(&layout, dtype, shape);
     TVI_TRY_NULL(tvi_set_byte_order(&layout, options->byte_order));
     TVI_TRY_NULL(check_piece(options->piece, shape));
+    TVI_TRY_NULL(check_groups(ops, options));
 
     const char *name = options->name ? options->name : "user storage";
     unsigned capabilities =
@@ -108,12 +124,15 @@ tv_view *tv_from_storage(const tv_storage_ops *ops, void *context, tv_dtype dtyp
     self->ops.release = NULL;
     self->context = context;
     self->chunked = options->piece != NULL;
-    self->piece.rank = shape->rank;
-    for (int i = 0; i < shape->rank; i++)
-        self->piece.v[i] = self->chunked && options->piece->v[i] < shape->v[i]
-                               ? options->piece->v[i]
-                               : shape->v[i];
-    self->thread_safe = options->thread_safe;
+    tvi_extents_copy(&self->piece, self->chunked ? options->piece : shape);
+    tvi_extents_copy(&self->group, ops->open_group ? options->group : &self->piece);
+    self->encoded = options->encoded;
+    self->in_order = options->in_order;
+    self->thread_safe = options->thread_safe || options->parallel;
+    self->parallel = options->parallel;
+    self->kind = options->kind;
+    self->users = (tvi_users){.lock = PTHREAD_MUTEX_INITIALIZER};
+    self->storage.users = ops->resize ? &self->users : NULL;
     self->disposable = options->disposable;
     memcpy(self->identity, options->identity, sizeof self->identity);
     memcpy(self->name, name, strlen(name) + 1);
@@ -121,10 +140,52 @@ tv_view *tv_from_storage(const tv_storage_ops *ops, void *context, tv_dtype dtyp
     pthread_once(&watching, watch_forks);
     make_turn(self);
 
-    tv_view *view = tvi_root_view(&self->storage, options->axes, NULL);
+    tv_view *view = tvi_root_view(&self->storage, options->axes, options->axis_names);
     if (view)
         self->ops.release = ops->release;
     return view;
+}
+
+void *tv_storage_of(const tv_view *view, const void *kind, tv_index_map *map)
+{
+    if (!view || view->storage->class != &FOREIGN || tvi_as_foreign(view->storage)->kind != kind)
+        return NULL;
+    if (map) {
+        tv_extents_from(&map->origin, view->origin, (size_t)view->storage->layout.shape.rank);
+        map->axes.rank = map->steps.rank = view->rank;
+        for (int i = 0; i < view->rank; i++) {
+            map->axes.v[i] = view->dims[i].axis;
+            map->steps.v[i] = view->dims[i].step;
+        }
+    }
+    return tvi_as_foreign(view->storage)->context;
+}
+
+bool tvi_encoded_piece_of(const tv_view *view, tv_extents *piece)
+{
+    if (view->storage->class != &FOREIGN || !tvi_as_foreign(view->storage)->encoded)
+        return false;
+    piece->rank = view->rank;
+    for (int i = 0; i < view->rank; i++) {
+        const tvi_dim *dim = &view->dims[i];
+        piece->v[i] = dim->axis < 0
+                          ? 1
+                          : tvi_ceil_div(tvi_as_foreign(view->storage)->piece.v[dim->axis],
+                                         tvi_abs(dim->step));
+    }
+    return true;
+}
+
+tv_status tvi_foreign_resize(tvi_storage *storage, const tv_extents *shape)
+{
+    tvi_foreign *self = (tvi_foreign *)storage;
+    TV_TRY(self->ops.resize(self->context, shape));
+    bool swapped = storage->layout.swapped;
+    tvi_layout_packed(&storage->layout, storage->layout.dtype, shape);
+    storage->layout.swapped = swapped;
+    if (!self->chunked)
+        tvi_extents_copy(&self->piece, shape);
+    return TV_OK;
 }
 
 typedef struct call {
@@ -153,6 +214,27 @@ static tv_status leave(const call *c, tv_status status)
     return status;
 }
 
+static void *context_for(const tvi_foreign *foreign, bool write, const tvi_copier *copier)
+{
+    return foreign->ops.open_group ? copier->groups[write] : foreign->context;
+}
+
+tv_status tvi_foreign_in_group(const tvi_foreign *foreign, bool write, const tv_region *region,
+                               tv_status (*work)(tvi_transfer *, tvi_copier *), tvi_transfer *piece,
+                               tvi_copier *copier)
+{
+    void *group = NULL;
+    call c = enter(foreign, copier);
+    TV_TRY(leave(&c, foreign->ops.open_group(foreign->context, region, write, &group)));
+    copier->groups[write] = group;
+    tv_status status = group ? work(piece, copier)
+                             : TVI_FAIL(TV_ERR_ARGUMENT, "%s opened a NULL group", foreign->name);
+    copier->groups[write] = NULL;
+    c = enter(foreign, copier);
+    tv_status closed = leave(&c, foreign->ops.close_group(group, status == TV_OK));
+    return status == TV_OK ? closed : status;
+}
+
 tv_status tvi_foreign_move(const tvi_foreign *foreign, bool write, const tvi_request *request,
                            void *buffer, tvi_copier *copier)
 {
@@ -165,13 +247,16 @@ tv_status tvi_foreign_move(const tvi_foreign *foreign, bool write, const tvi_req
     TV_TRY(tvi_poll(&copier->control));
 
     call c = enter(foreign, copier);
+    void *context = context_for(foreign, write, copier);
     tv_status status;
     if (request->stepped)
-        status = write ? ops->write_steps(foreign->context, region, &request->steps, buffer, size)
-                       : ops->read_steps(foreign->context, region, &request->steps, buffer, size);
+        status = write ? ops->write_steps(context, region, &request->steps, buffer, size)
+                       : ops->read_steps(context, region, &request->steps, buffer, size);
     else
-        status = write ? ops->write(foreign->context, region, buffer, size)
-                       : ops->read(foreign->context, region, buffer, size);
+        status = write ? ops->write(context, region, buffer, size)
+                       : ops->read(context, region, buffer, size);
+    if (write)
+        tvi_report_progress(copier, request->bytes);
     return leave(&c, status);
 }
 
@@ -198,8 +283,9 @@ tv_status tvi_foreign_borrow(const tvi_foreign *foreign, const tv_region *region
     TV_TRY(tvi_poll(&copier->control));
     // The turn lasts as long as the loan, which the next call might otherwise overwrite.
     call c = enter(foreign, copier);
+    void *context = context_for(foreign, false, copier);
     tv_loan loan = {0};
-    tv_status status = foreign->ops.lend(foreign->context, region, &loan);
+    tv_status status = foreign->ops.lend(context, region, &loan);
     *lent = status == TV_OK && loan.buffer;
     if (*lent) {
         tvi_storage storage;
@@ -207,7 +293,7 @@ tv_status tvi_foreign_borrow(const tvi_foreign *foreign, const tv_region *region
         if (status == TV_OK)
             status = use(&storage, argument);
         if (foreign->ops.give_back)
-            foreign->ops.give_back(foreign->context, &loan);
+            foreign->ops.give_back(context, &loan);
     }
     return leave(&c, status);
 }

@@ -11,7 +11,10 @@ typedef struct tvi_foreign {
     void *context;
     bool chunked;
     tv_extents piece; ///< the whole shape, unless `chunked`
-    bool thread_safe, disposable;
+    tv_extents group; ///< with `open_group`
+    bool encoded, in_order, thread_safe, parallel, disposable;
+    const void *kind;
+    tvi_users users; ///< with `resize`
     uint64_t identity[2];
     pthread_mutex_t turn;
     atomic_uint forks; ///< of the process, when `turn` was made
@@ -22,6 +25,18 @@ typedef struct tvi_foreign {
 static inline const tvi_foreign *tvi_as_foreign(const tvi_storage *storage)
 {
     return (const tvi_foreign *)storage;
+}
+
+/// True if the copy has yet to open a group of the storage, before it can read or write it.
+static inline bool tvi_needs_group(const tvi_foreign *foreign, bool write, const tvi_copier *copier)
+{
+    return foreign->ops.open_group && !copier->groups[write];
+}
+
+static inline bool tvi_lends_decoded(const tvi_storage *storage)
+{
+    return tvi_is_foreign(storage) && tvi_as_foreign(storage)->encoded &&
+           tvi_as_foreign(storage)->ops.lend;
 }
 
 /// A box of a storage's elements, `steps` apart.
@@ -41,3 +56,14 @@ tv_status tvi_foreign_move(const tvi_foreign *foreign, bool write, const tvi_req
 tv_status tvi_foreign_borrow(const tvi_foreign *foreign, const tv_region *region, bool *lent,
                              tv_status (*use)(const tvi_storage *loan, void *argument),
                              void *argument, tvi_copier *copier);
+
+/// Opens the group that holds `region`, copies `piece` with `work`, and closes it.
+tv_status tvi_foreign_in_group(const tvi_foreign *foreign, bool write, const tv_region *region,
+                               tv_status (*work)(tvi_transfer *, tvi_copier *), tvi_transfer *piece,
+                               tvi_copier *copier);
+
+/// Gives the storage a new shape. Its views have been found to allow that.
+tv_status tvi_foreign_resize(tvi_storage *storage, const tv_extents *shape);
+
+/// If the view is of a storage with encoded pieces, gives their shape on the view's axes.
+bool tvi_encoded_piece_of(const tv_view *view, tv_extents *piece);

@@ -20,7 +20,11 @@ tv_status tvi_dry_run(tvi_copier *copier, tv_view *src, const tvi_step *step)
     TV_AUTO tv_view *sink = tv_from_storage(&SINK, NULL, step->to, &shape, NULL);
     TV_TRY(tvi_require(sink, 0, "the sink"));
     copier->control.misfit.value.dtype = TV_NO_DTYPE;
-    return tvi_copier_run(copier, sink, src, step);
+    void (*progress)(void *, int64_t) = copier->progress;
+    copier->progress = NULL;
+    tv_status status = tvi_copier_run(copier, sink, src, step);
+    copier->progress = progress;
+    return status;
 }
 
 static bool is_misfit(tv_status status, const tvi_copier *copier)

@@ -4,6 +4,7 @@
 #include "base/arith.h"
 #include "base/error.h"
 #include "view/device_copy.h"
+#include "view/foreign.h"
 #include "view/memory.h"
 
 #include <limits.h>
@@ -171,7 +172,7 @@ static bool shrinks(const tv_extents *from, const tv_extents *to)
 }
 
 /// Scales are not resized, and belong to one type of code.
-static tv_status check_scales(const tv_view *view, const tvi_frame *old, const tvi_frame *frame)
+static tv_status check_scales(const tv_view *view, const tvi_layout *old, const tvi_frame *frame)
 {
     if (frame->dtype != old->dtype || frame->shape.rank != old->shape.rank)
         return TVI_FAIL(TV_ERR_BUSY, "cannot change the rank or type of a quantized tensor");
@@ -181,20 +182,20 @@ static tv_status check_scales(const tv_view *view, const tvi_frame *old, const t
     return TV_OK;
 }
 
-static tv_status check_views(const owned *self, const tvi_frame *frame)
+static tv_status check_views(const tvi_storage *storage, const tvi_frame *frame)
 {
-    bool new_rank = frame->shape.rank != self->frame.shape.rank;
-    bool new_type = frame->dtype != self->frame.dtype && !self->storage.unallocated;
-    for (const tv_view *view = self->users.owners; view; view = view->next)
+    const tvi_layout *old = &storage->layout;
+    bool new_rank = frame->shape.rank != old->shape.rank;
+    bool new_type = frame->dtype != old->dtype && !storage->unallocated;
+    for (const tv_view *view = storage->users->owners; view; view = view->next)
         if (view->scales)
-            TV_TRY(check_scales(view, &self->frame, frame));
+            TV_TRY(check_scales(view, old, frame));
     // Growth hurts no other view, and must not take time in proportion to their number.
-    if (!new_rank && frame->dtype == self->frame.dtype &&
-        !shrinks(&self->frame.shape, &frame->shape))
+    if (!new_rank && frame->dtype == old->dtype && !shrinks(&old->shape, &frame->shape))
         return TV_OK;
-    for (const tv_view *view = self->users.others; view; view = view->next) {
+    for (const tv_view *view = storage->users->others; view; view = view->next) {
         if (view->scales)
-            TV_TRY(check_scales(view, &self->frame, frame));
+            TV_TRY(check_scales(view, old, frame));
         if (new_rank || new_type)
             return TVI_FAIL(TV_ERR_BUSY,
                             "cannot change the %s of a tensor while it has other views",
@@ -284,10 +285,6 @@ static tv_status reframe(owned *self, tvi_frame *frame)
 {
     tvi_layout layout;
     size_t size;
-    tvi_lock_list(&self->users);
-    tv_status status = check_views(self, frame);
-    tvi_unlock_list(&self->users);
-    TV_TRY(status);
     uint32_t growing = choose_capacity(self, frame);
     TV_TRY(lay_out(frame, &layout, &size));
     if (!self->storage.unallocated)
@@ -313,31 +310,40 @@ static void follow_storage(tv_view *owner)
 
 tv_status tvi_reframe(tvi_storage *storage, tvi_frame *frame)
 {
-    owned *self = (owned *)storage;
+    tvi_users *users = storage->users;
     tv_status status;
     long unpinned = 0;
-    pthread_mutex_lock(&self->users.lock);
-    if (atomic_compare_exchange_strong(&self->users.pins, &unpinned, CHANGING)) {
-        status = reframe(self, frame);
-        tvi_lock_list(&self->users);
-        for (tv_view *owner = self->users.owners; status == TV_OK && owner; owner = owner->next)
+    pthread_mutex_lock(&users->lock);
+    if (atomic_compare_exchange_strong(&users->pins, &unpinned, CHANGING)) {
+        tvi_lock_list(users);
+        status = check_views(storage, frame);
+        tvi_unlock_list(users);
+        if (status == TV_OK)
+            status = tvi_has_strides(storage) ? reframe((owned *)storage, frame)
+                                            : tvi_foreign_resize(storage, &frame->shape);
+        tvi_lock_list(users);
+        for (tv_view *owner = users->owners; status == TV_OK && owner; owner = owner->next)
             follow_storage(owner);
-        tvi_unlock_list(&self->users);
-        atomic_fetch_sub(&self->users.pins, CHANGING);
+        tvi_unlock_list(users);
+        atomic_fetch_sub(&users->pins, CHANGING);
     } else {
         status = TVI_FAIL(TV_ERR_BUSY,
                           "the tensor's layout cannot change while it is in use: " TVI_USES);
     }
-    pthread_mutex_unlock(&self->users.lock);
+    pthread_mutex_unlock(&users->lock);
     return status;
 }
 
 tv_status tv_resize(tv_view *view, const tv_extents *shape, tv_dtype dtype)
 {
     TV_TRY(tvi_require(view, TV_CAN_RESIZE, "the view"));
-    tvi_frame frame = *tvi_frame_of(view->storage);
+    bool in_memory = tvi_has_strides(view->storage);
+    tvi_frame frame = in_memory ? *tvi_frame_of(view->storage)
+                                : (tvi_frame){.dtype = tv_type(view), .shape = tv_shape(view)};
     dtype = dtype == TV_NO_DTYPE ? frame.dtype : dtype;
     TV_TRY(tvi_check_shape(dtype, shape));
+    if (!in_memory && (dtype != frame.dtype || shape->rank != frame.shape.rank))
+        return TVI_FAIL(TV_ERR_CAPABILITY, "only a tensor in memory can change its rank or type");
     if (dtype == frame.dtype && tv_extents_equal(shape, &frame.shape))
         return TV_OK;
     if (shape->rank != frame.shape.rank)

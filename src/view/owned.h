@@ -12,7 +12,7 @@ typedef struct tvi_frame {
     size_t row_alignment; ///< 0 for none
 } tvi_frame;
 
-/// The frame of a storage with `users`.
+/// The frame of memory with `users`.
 const tvi_frame *tvi_frame_of(const tvi_storage *storage);
 
 tv_status tvi_check_row_alignment(size_t alignment);

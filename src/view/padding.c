@@ -38,7 +38,7 @@ tv_padding tv_padding_of(const tv_view *view)
 
 static tv_status require_owned(const tv_view *view)
 {
-    if (view->storage->users)
+    if (view->storage->users && tvi_has_strides(view->storage))
         return TV_OK;
     return TVI_FAIL(TV_ERR_CAPABILITY, "the layout is fixed: tenview did not allocate this view's "
                                        "storage, or the view is reshaped");

@@ -339,7 +339,9 @@ tv_status tvi_require(const tv_view *view, unsigned capabilities, const char *ro
                         tvi_is_memory(view->storage) ? view->storage->why_read_only
                                                      : "its storage is write-only");
     return TVI_FAIL(TV_ERR_CAPABILITY,
-                    "%s cannot be resized: only the view that allocated a tensor can", role);
+                    "%s cannot be resized: only the view that allocated a tensor can, or that "
+                    "opened a Zarr array to write",
+                    role);
 }
 
 tv_dtype tv_type(const tv_view *view)

@@ -1,0 +1,107 @@
+// From planes to pencils, every block of the destination touches every chunk of the source. A
+// temporary file, in tiles that are the overlap of a good block for each side, suits both.
+#include "view/relay.h"
+
+#include "base/error.h"
+#include "view/blocks.h"
+#include "view/crew.h"
+#include "view/memory.h"
+#include "view/tile_file.h"
+
+/// Writing and reading a temporary file costs about this many times the work on one side.
+static const double DETOUR_COST = 2;
+
+/// A side that runs along all of `storage`, whose axes are those of the transfer.
+static void set_side(tvi_side *side, const tvi_storage *storage, const tv_extents *shape)
+{
+    side->storage = storage;
+    for (int i = 0; i < shape->rank; i++) {
+        side->axis[i] = shape->v[i] > 1 ? i : -1;
+        side->step[i] = shape->v[i] > 1;
+        side->origin[i] = 0;
+    }
+}
+
+/// The way to `middle`, with all conversions; and the way on.
+static void split_way(const tvi_transfer *piece, const tvi_storage *middle, tvi_transfer legs[2])
+{
+    legs[0] = legs[1] = *piece;
+    set_side(&legs[0].dst, middle, &piece->shape);
+    set_side(&legs[1].src, middle, &piece->shape);
+    legs[1].chain = NULL;
+    legs[1].index.bits = 0;
+}
+
+tv_status tvi_relay_in_memory(tvi_transfer *block, tvi_copier *copier)
+{
+    // In the order of the source, which can then be read straight into it.
+    tvi_layout from;
+    tvi_side_lower(&block->src, &block->shape, &from);
+    int order[TV_MAX_RANK];
+    for (int i = 0; i < block->shape.rank; i++) {
+        int at = i;
+        for (; at > 0 && tvi_abs(from.strides[order[at - 1]]) < tvi_abs(from.strides[i]); at--)
+            order[at] = order[at - 1];
+        order[at] = i;
+    }
+    tv_dtype dtype = block->dst.storage->layout.dtype;
+    tvi_storage middle;
+    tvi_memory_borrow(
+        &middle,
+        tvi_staging_buffer(copier, 2, tvi_bytes_for(dtype, tv_extents_count(&block->shape))));
+    if (!middle.buffer)
+        return tvi_failed();
+    tvi_layout_ordered(&middle.layout, dtype, &block->shape, order);
+    tvi_transfer legs[2];
+    split_way(block, &middle, legs);
+    TV_TRY(tvi_copy_into_memory(&legs[0], copier));
+    return tvi_share_blocks(&legs[1], copier);
+}
+
+/// How many times over the blocks of a piece do the work that its two sides need at least.
+static double repetition(const tvi_transfer *piece, const tvi_copier *copier)
+{
+    // Groups make no difference, and are taken to be open.
+    tvi_copier model = *copier;
+    model.groups[0] = model.groups[1] = &model;
+    tvi_transfer block = *piece;
+    tvi_narrow_to_typical_block(&block, copier);
+    tvi_narrow_to_typical_block(&block, &model);
+    return tvi_overhead(&block.src, &block.shape) / tvi_overhead(&piece->src, &piece->shape) +
+           tvi_overhead(&block.dst, &block.shape) / tvi_overhead(&piece->dst, &piece->shape) - 1;
+}
+
+static tv_view *plan_file(const tvi_transfer *piece, const tvi_copier *copier)
+{
+    tv_dtype dtype = piece->dst.storage->layout.dtype;
+    tv_extents common = tvi_block_for_side(piece, false, copier->budget / 2);
+    tv_extents written = tvi_block_for_side(piece, true, copier->budget / 2);
+    for (int i = 0; i < common.rank; i++)
+        common.v[i] = tvi_min(common.v[i], written.v[i]);
+    return tvi_tile_file(dtype, &piece->shape, &common);
+}
+
+tv_status tvi_copy_or_relay(tvi_transfer *piece, tvi_copier *copier)
+{
+    const tvi_storage *dst = piece->dst.storage, *src = piece->src.storage;
+    bool may_conflict =
+        tvi_is_foreign(dst) && tvi_is_foreign(src) &&
+        (tvi_encoded_bytes(dst) + tvi_encoded_bytes(src) > 0 || tvi_as_foreign(dst)->in_order);
+    double direct = may_conflict ? repetition(piece, copier) : 1;
+    if (direct <= 2 + DETOUR_COST)
+        return tvi_share_blocks(piece, copier);
+
+    TV_AUTO tv_view *file = plan_file(piece, copier);
+    TV_TRY(tvi_require(file, 0, "the temporary file"));
+    tvi_transfer legs[2];
+    split_way(piece, file->storage, legs);
+    if (direct <= repetition(&legs[0], copier) + repetition(&legs[1], copier) + DETOUR_COST)
+        return tvi_share_blocks(piece, copier);
+    copier->detours++;
+    tv_status status = tvi_share_blocks(&legs[0], copier);
+    tvi_copier_end(copier);
+    if (status == TV_OK)
+        status = tvi_share_blocks(&legs[1], copier);
+    copier->detours--;
+    return status;
+}

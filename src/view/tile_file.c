@@ -1,0 +1,147 @@
+// Tiles lie in row-major order, each packed, with no gaps even where the tensor's edge cuts them.
+#include "view/tile_file.h"
+
+#include "base/alloc.h"
+#include "base/arith.h"
+#include "base/error.h"
+#include "layout/extents.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static const int64_t LARGE_TILE = TVI_MIB;
+
+typedef struct tile_file {
+    pthread_mutex_t making;
+    int descriptor;
+    tv_dtype dtype;
+    tv_extents shape, tile;
+} tile_file;
+
+tv_extents tvi_tile_within(tv_dtype dtype, const tv_extents *shape, int64_t budget)
+{
+    tv_extents tile = *shape;
+    int64_t room = tvi_min(LARGE_TILE, budget / 4) / (int64_t)tv_dtype_size(dtype);
+    for (int i = tile.rank - 1; i >= 0; room /= tile.v[i--])
+        tile.v[i] = tvi_clamp(room, 1, shape->v[i]);
+    return tile;
+}
+
+static const char *folder(void)
+{
+    const char *setting = getenv("TMPDIR");
+    return setting && *setting ? setting : "/tmp";
+}
+
+static tv_status fail_file(void)
+{
+    return TVI_FAIL(TV_ERR_IO, "the copy needs a temporary file, and cannot keep it in %s: %s",
+                    folder(), strerror(errno));
+}
+
+static tv_status make_file(tile_file *self)
+{
+    pthread_mutex_lock(&self->making);
+    if (self->descriptor < 0) {
+        char path[PATH_MAX];
+        snprintf(path, sizeof path, "%s/tenview-XXXXXX", folder());
+        if ((self->descriptor = mkostemp(path, O_CLOEXEC)) >= 0)
+            unlink(path);
+    }
+    tv_status status = self->descriptor >= 0 ? TV_OK : fail_file();
+    pthread_mutex_unlock(&self->making);
+    return status;
+}
+
+/// Finds the tile that holds `index`, and returns its offset. An element has a whole byte there.
+static int64_t locate(const tile_file *self, const tv_extents *index, tv_region *tile)
+{
+    int64_t before = 0, across = 1;
+    tile->origin.rank = tile->size.rank = index->rank;
+    for (int i = 0; i < index->rank; i++) {
+        tile->origin.v[i] = index->v[i] - index->v[i] % self->tile.v[i];
+        tile->size.v[i] = tvi_min(self->tile.v[i], self->shape.v[i] - tile->origin.v[i]);
+        before = before * self->shape.v[i] + across * tile->origin.v[i];
+        across *= tile->size.v[i];
+    }
+    return before * (int64_t)tv_dtype_size(self->dtype);
+}
+
+static tv_status move_bytes(const tile_file *self, bool write, uint8_t *bytes, size_t size,
+                            int64_t offset)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t count = write ? pwrite(self->descriptor, bytes + done, size - done, offset)
+                              : pread(self->descriptor, bytes + done, size - done, offset);
+        if (count == 0 || (count < 0 && errno != EINTR))
+            return fail_file();
+        done += (size_t)tvi_max(count, 0);
+        offset += tvi_max(count, 0);
+    }
+    return TV_OK;
+}
+
+static tv_status write_tile(void *context, const tv_region *region, const void *buffer, size_t size)
+{
+    tv_region tile;
+    TV_TRY(make_file(context));
+    return move_bytes(context, true, (uint8_t *)buffer, size,
+                      locate(context, &region->origin, &tile));
+}
+
+static tv_status lend_tile(void *context, const tv_region *region, tv_loan *loan)
+{
+    const tile_file *self = context;
+    tv_region tile = {0};
+    int64_t offset = locate(self, &region->origin, &tile), stride = tv_dtype_bits(self->dtype);
+    *loan = (tv_loan){.size = tv_packed_size(self->dtype, tv_region_count(&tile)),
+                      .strides.rank = tile.size.rank,
+                      .in_bits = true};
+    for (int i = tile.size.rank - 1; i >= 0; stride *= tile.size.v[i--]) {
+        loan->strides.v[i] = stride;
+        loan->offset += (size_t)((region->origin.v[i] - tile.origin.v[i]) * stride);
+    }
+    void *buffer = tvi_malloc(loan->size);
+    tv_status status = buffer ? move_bytes(self, false, buffer, loan->size, offset) : tvi_failed();
+    if (status == TV_OK)
+        loan->buffer = buffer;
+    else
+        free(buffer);
+    return status;
+}
+
+static void give_back(void *context, const tv_loan *loan)
+{
+    (void)context;
+    free((void *)loan->buffer);
+}
+
+static void release(void *context)
+{
+    tile_file *self = context;
+    if (self->descriptor >= 0)
+        close(self->descriptor);
+    free(self);
+}
+
+tv_view *tvi_tile_file(tv_dtype dtype, const tv_extents *shape, const tv_extents *tile)
+{
+    static const tv_storage_ops OPS = {
+        .write = write_tile, .lend = lend_tile, .give_back = give_back, .release = release};
+    tile_file *self = tvi_malloc(sizeof *self);
+    if (!self)
+        return NULL;
+    *self = (tile_file){PTHREAD_MUTEX_INITIALIZER, -1, dtype, *shape, *tile};
+    tv_storage_options options = {
+        .name = "a temporary file", .piece = tile, .encoded = true, .parallel = true};
+    tv_view *view = tv_from_storage(&OPS, self, dtype, shape, &options);
+    if (!view)
+        free(self);
+    return view;
+}
