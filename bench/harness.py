@@ -55,7 +55,9 @@ def _settle() -> None:
             return
 
 
-def medians(calls: dict[str, Call], peers: Iterable[str], settle: bool = False) -> dict[str, float]:
+def medians(
+    calls: dict[str, Call], peers: Iterable[str], settle: bool = False, tidy: Call = tuple
+) -> dict[str, float]:
     """Seconds for each call: the median over rounds, in which the contenders take turns."""
     times: dict[str, list[float]] = {name: [] for name in calls}
     calls, peers = dict(calls), list(peers)
@@ -68,6 +70,7 @@ def medians(calls: dict[str, Call], peers: Iterable[str], settle: bool = False) 
                 number = int(BATCH_SECONDS / seconds) + 1
                 seconds = timeit.timeit(call, number=number) / number
             times[name].append(seconds)
+            tidy()
         best = min((times[name][0] for name in peers), default=0)
         calls = {n: c for n, c in calls.items() if n not in peers or times[n][0] < HOPELESS * best}
     return {name: statistics.median(values) for name, values in times.items()}

@@ -12,14 +12,25 @@ import command_line
 import composites
 import copies
 import drawn
+import large_files
 import pictures
 import small
 import weights
+import zarr_stores
 from harness import Result, duration, measure, print_head, print_row
 
 import tenview as tv
 
-SUITES = ("copies", "random", "composites", "pictures", "weights", "calls", "files")
+SUITES: tuple[str, ...] = (
+    "copies",
+    "random",
+    "composites",
+    "pictures",
+    "weights",
+    "calls",
+    "files",
+)
+SUITES += ("npy", "zarr", "checkpoint", "volume")
 
 
 def compare(title: str, cases: copies.Cases, options: argparse.Namespace) -> None:
@@ -86,6 +97,14 @@ def main() -> None:
         subprocess.run([options.build / "bench" / "calls"], check=True)
     if "files" in suites:
         command_line.run(options.build)
+    if "npy" in suites:
+        large_files.npy()
+    if "zarr" in suites:
+        zarr_stores.run(options.only)
+    if "checkpoint" in suites:
+        large_files.checkpoint(options.build)
+    if "volume" in suites:
+        large_files.volume(options.build)
 
 
 if __name__ == "__main__":

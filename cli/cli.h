@@ -2,7 +2,10 @@
 #pragma once
 
 #include <getopt.h>
+#include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <tenview/backend.h>
 #include <tenview/io.h>
 #include <tenview/tenview.h>
@@ -36,23 +39,54 @@ typedef struct command {
     tv_status (*run)(const arguments *given, int *exit_status);
 } command;
 
-extern const command INFO_COMMAND, COPY_COMMAND, DIFF_COMMAND, DEVICES_COMMAND, KERNEL_COMMAND;
+extern const command INFO_COMMAND, COPY_COMMAND, DIFF_COMMAND, SHOW_COMMAND, DEVICES_COMMAND,
+    KERNEL_COMMAND;
 
 // main.c
 
 /// Options for a copy that Ctrl-C cancels.
 tv_copy_options interruptible(void);
 
-/// Opens FILE or FILE:NAME.
-tv_view *open_tensor(const char *argument);
-
 /// Prints text that came from a user or a file, with control characters made visible.
 void print_text(FILE *stream, const char *text);
+
+/// Tells the user something on the standard error stream.
+__attribute__((format(printf, 1, 2))) void print_note(const char *format, ...);
+
+/// The last option with this key, or NULL.
+const given_option *find_option(const arguments *given, int key);
+
+/// Adds advice to the message of TV_ERR_EXISTS.
+tv_status suggest_force(tv_status status);
 
 /// Puts the option in front of the message of a failure.
 tv_status blame(const given_option *option, tv_status status);
 
+// progress.c
+
+typedef struct progress {
+    int64_t done, total;
+    double start, drawn; ///< in seconds
+} progress;
+
+/// Starts the clock. If the standard error stream is a terminal, the copy then draws a bar there.
+void begin_progress(progress *p, tv_copy_options *options);
+
+/// Removes the bar, and returns the seconds since the start.
+double end_progress(const progress *p);
+
+/// "12.3 MB"
+typedef struct size_text {
+    char chars[32];
+} size_text;
+size_text format_bytes(double bytes);
+
 // parse.c
+
+/// Splits PATH:NAME at the first colon that has an acceptable path before it, unless all of the
+/// argument is a file. Sets a path to free(), and a name or NULL.
+tv_status split_name(const char *argument, bool (*acceptable)(const char *path), char **path,
+                     const char **name);
 
 /// Integers as people list them: "2,0,1", "2 0 1", "(2, 0, 1)", "[2, 0, 1]" or "2x3".
 tv_status parse_integers(const char *text, tv_extents *values);

@@ -1,13 +1,34 @@
-// tenview copy: applies the steps to a view of one file, and saves it as another.
-#include "steps.h"
+// tenview copy: applies the steps to the tensors of one file, and saves them as another.
+#include "conversion.h"
 
-#include <time.h>
+#include <fnmatch.h>
+#include <sys/stat.h>
 
 static const char HELP[] =
-    "Usage: tenview copy SRC DST [STEPS] [OPTIONS]\n"
+    "Usage: tenview copy SRC[:NAME] DST[:NAME] [STEPS] [OPTIONS]\n"
     "\n"
-    "Copies a tensor to a new file, in one pass. Steps apply in the order given.\n"
+    "Copies tensors to a new file, in one pass. DST ends in .npy, .npz, .safetensors, .zarr, "
+    ".tif,\n"
+    ".png or .raw, or is a model directory. SRC:NAME takes one tensor, a Zarr group, or those "
+    "that\n"
+    "match a pattern. DST:NAME adds to a file. Steps apply in the order given.\n"
     "\n" STEPS_HELP "\n"
+    "On a whole file, --dtype with a float type touches only floats, and --quantize only floats\n"
+    "with two axes or more. Scales beside a weight are applied, and written.\n"
+    "  --only PATTERN      apply the steps just to these tensors, and copy the rest as they are\n"
+    "  --except PATTERN    or to all but these; both can be repeated\n"
+    "\n"
+    "How DST is stored:\n"
+    "  --codec NAME[:N]    none, zstd (Zarr's default), gzip, zlib, lz4, blosc-lz4, blosc-zstd;\n"
+    "                      for .npz, deflate; for TIFF, deflate, lzw, zstd\n"
+    "  --chunks SHAPE      Zarr's chunks, with -1 for a whole axis; or TIFF's tiles\n"
+    "  --shards SHAPE      put the chunks in each such block into one file\n"
+    "  --chunk-order AXES  of the axes within a chunk\n"
+    "  --checksum          a CRC-32C for each chunk\n"
+    "  --fill X            Zarr's fill value\n"
+    "  --shard-size SIZE   the most in each safetensors file of a model (default 5 GB)\n"
+    "  --format NAME       in place of the ending: zarr2, zarr3, model, npy, raw, ...\n"
+    "\n"
     "Options:\n"
     "  --rounding MODE   from float to integer: toward_zero (default), nearest_even (default of\n"
     "                    --quantize), nearest_away\n"
@@ -17,42 +38,48 @@ static const char HELP[] =
     "  --threads N       use at most N threads\n"
     "  --budget SIZE     use at most this much memory for data (default 256M)\n"
     "  --verbose         say what was written, and how fast\n"
-    "\n"
+    "\n" RAW_HELP "\n"
     "Examples:\n"
     "  tenview copy w.npy hwio.npy --permute 2,3,1,0 --dtype float16\n"
-    "  tenview copy photo.npy chw.npy --slice 100:324,50:274 --permute 2,0,1 --dtype float32\n"
-    "  tenview copy nv12.npy rgb.npy --from-format nv12 --matrix bt709 --range limited \\\n"
-    "      --to-format rgb --resample 360,640,3 --affine 1/255\n"
-    "  tenview copy w.npy codes.npy --quantize int8 --scale scales.npy --axis 0\n";
+    "  tenview copy stack.tif scan.zarr --chunks 64,64,64 --shards 256,256,256\n"
+    "  tenview copy gpt2 gpt2-bf16 --dtype bfloat16\n"
+    "  tenview copy a.safetensors b.safetensors --only '*.mlp.*' --quantize int8 --axis 0\n"
+    "  tenview copy nv12.npy rgb.png --from-format nv12 --matrix bt709 --range limited \\\n"
+    "      --to-format rgb --resample 360,640,3\n";
+
+// clang-format off
+#define SETTINGS(X)                                                                                \
+    X(ROUNDING, "rounding") X(OVERFLOW, "overflow") X(THREADS, "threads") X(BUDGET, "budget")      \
+    X(CODEC, "codec") X(CHUNKS, "chunks") X(SHARDS, "shards") X(CHUNK_ORDER, "chunk-order")        \
+    X(FILL, "fill") X(SHARD_SIZE, "shard-size") X(FORMAT, "format")
+// clang-format on
 
 enum {
-    ROUNDING = AFTER_STEP_KEYS,
-    OVERFLOW,
-    FORCE,
+    FORCE = AFTER_CONVERSION_KEYS,
     SYNC,
-    THREADS,
-    BUDGET,
-    VERBOSE
+    VERBOSE,
+    SETTINGS(STEP_KEY) CHECKSUM
 };
 
 static const struct option OPTIONS[] = {
-    STEP_OPTIONS(STEP_OPTION) // and those of the whole copy:
-    {"rounding", required_argument, NULL, ROUNDING},
-    {"overflow", required_argument, NULL, OVERFLOW},
+    STEP_OPTIONS(STEP_OPTION) SETTINGS(STEP_OPTION) // and:
+    {"only", required_argument, NULL, ONLY},
+    {"except", required_argument, NULL, EXCEPT},
+    {"checksum", no_argument, NULL, CHECKSUM},
     {"force", no_argument, NULL, FORCE},
     {"sync", no_argument, NULL, SYNC},
-    {"threads", required_argument, NULL, THREADS},
-    {"budget", required_argument, NULL, BUDGET},
     {"verbose", no_argument, NULL, VERBOSE},
+    RAW_OPTIONS,
     {0},
 };
 
-typedef struct settings {
-    tv_cast_options cast;
+typedef struct job {
+    conversion conversion;
     tv_copy_options copy;
     tv_write_options write;
-    bool verbose;
-} settings;
+    char *path;
+    progress progress;
+} job;
 
 static tv_status set_threads(const char *text)
 {
@@ -63,64 +90,135 @@ static tv_status set_threads(const char *text)
     return tv_set_threads(values.v[0] < TV_MAX_THREADS ? (int)values.v[0] : TV_MAX_THREADS);
 }
 
-static tv_status apply_setting(settings *s, const given_option *option)
+static tv_status set_fill(const char *text, tv_scalar *fill)
 {
+    TV_AUTO tv_view *number = parse_numbers(text);
+    if (number && tv_count(number) != 1)
+        return tv_fail(TV_ERR_ARGUMENT, "expected one number");
+    fill->dtype = tv_type(number);
+    return tv_read(number, NULL, fill->bytes, sizeof fill->bytes);
+}
+
+static tv_status apply_setting(job *j, const given_option *option)
+{
+    tv_encoding *e = &j->conversion.asked;
     switch (option->key) {
-    case ROUNDING: return tv_rounding_from_name(option->value, &s->cast.rounding);
-    case OVERFLOW: return tv_overflow_from_name(option->value, &s->cast.overflow);
+    case ROUNDING: return tv_rounding_from_name(option->value, &j->conversion.rules.cast.rounding);
+    case OVERFLOW: return tv_overflow_from_name(option->value, &j->conversion.rules.cast.overflow);
     case THREADS: return set_threads(option->value);
-    case BUDGET: return parse_bytes(option->value, &s->copy.budget);
-    case FORCE: s->write.if_exists = TV_IF_EXISTS_REPLACE; return TV_OK;
-    case SYNC: s->write.sync = true; return TV_OK;
-    case VERBOSE: s->verbose = true; return TV_OK;
+    case BUDGET: return parse_bytes(option->value, &j->copy.budget);
+    case SHARD_SIZE: return parse_bytes(option->value, &j->write.shard_size);
+    case CHUNKS: return parse_integers(option->value, &e->chunks);
+    case SHARDS: return parse_integers(option->value, &e->shards);
+    case CHUNK_ORDER: return parse_integers(option->value, &e->order);
+    case FILL: return set_fill(option->value, &e->fill);
+    case CODEC: e->codec = option->value; return TV_OK;
+    case CHECKSUM: e->checksum = true; return TV_OK;
+    case FORMAT: j->write.format = option->value; return TV_OK;
+    case FORCE: j->write.if_exists = TV_IF_EXISTS_REPLACE; return TV_OK;
+    case SYNC: j->write.sync = true; return TV_OK;
     default: return TV_OK;
     }
 }
 
-static double seconds(void)
+static bool is_directory(const char *path)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+    struct stat facts;
+    return stat(path, &facts) == 0 && S_ISDIR(facts.st_mode);
 }
 
-static void report(const char *path, const tv_view *view, double elapsed)
+static bool implies_format(const char *path)
 {
+    return tv_format_for_path(path, NULL) != NULL;
+}
+
+static tv_status choose_destination(job *j, const char *argument)
+{
+    conversion *c = &j->conversion;
+    TV_TRY(split_name(argument, implies_format, &j->path, &j->write.name));
+    bool from_model =
+        is_directory(c->from->path) && strcmp(tv_file_format(c->from->file), "safetensors") == 0;
+    if (from_model && !j->write.format && !implies_format(j->path))
+        j->write.format = "model";
+    if (!(c->format = tv_format_for_path(j->path, j->write.format)))
+        return tv_last_status();
+    if (writes(c, "model") && from_model && !c->from->is_one &&
+        fnmatch("*.index.json", j->path, FNM_CASEFOLD) != 0)
+        j->write.carry_from = c->from->path;
+    c->rules.among_many = !c->from->is_one;
+    c->rules.keep_scales = writes(c, "safetensors") || writes(c, "model") || !c->from->is_one;
+    return TV_OK;
+}
+
+/// One tensor keeps its name, unless it is given another or becomes a Zarr store of its own.
+static void pass_on_labels(job *j)
+{
+    conversion *c = &j->conversion;
+    bool zarr = writes(c, "zarr"), checkpoint = writes(c, "safetensors") || writes(c, "model");
+    const char *attributes = c->from->attributes;
+    if (c->from->is_one && (j->write.name || zarr))
+        c->entries->name = NULL;
+    if (zarr || (checkpoint && !j->write.name))
+        j->write.attributes = attributes;
+    else
+        c->drops_attributes |= attributes != NULL;
+}
+
+static void report(const job *j, double elapsed)
+{
+    const conversion *c = &j->conversion;
     char shape[24 * TV_MAX_RANK];
-    tv_extents sizes = tv_shape(view);
+    tv_extents sizes = tv_shape(c->entries->view);
     tv_extents_format(&sizes, shape, sizeof shape);
-    double megabytes = (double)tv_packed_size(tv_type(view), tv_count(view)) / 1e6;
-    print_text(stdout, path);
-    printf(": %s %s, %.1f MB in %.3f s (%.2f GB/s)\n", tv_dtype_name(tv_type(view)), shape,
-           megabytes, elapsed, megabytes / 1e3 / elapsed);
+    print_text(stdout, j->path);
+    if (c->from->is_one)
+        printf(": %s %s", tv_dtype_name(tv_type(c->entries->view)), shape);
+    else
+        printf(": %zu tensors", c->count);
+    printf(", %s in %.3f s (%s/s)\n", format_bytes((double)c->bytes).chars, elapsed,
+           format_bytes((double)c->bytes / elapsed).chars);
+}
+
+static tv_status copy(job *j, const arguments *given)
+{
+    conversion *c = &j->conversion;
+    TV_TRY(choose_destination(j, given->files[1]));
+    TV_TRY(plan_conversion(c));
+    pass_on_labels(j);
+    j->progress.total = c->bytes;
+    begin_progress(&j->progress, &j->copy);
+    tv_status status = suggest_force(tv_save_all(j->path, c->entries, c->count, &j->write));
+    double elapsed = end_progress(&j->progress);
+    if (status == TV_ERR_OVERFLOW)
+        return tv_fail(status, "%s: %s; add --overflow saturate, or wrap, to convert it anyway",
+                       c->from->path, tv_last_error());
+    TV_TRY(status);
+    if (c->drops_attributes)
+        print_note("%s has no place for attributes of %s", j->path, c->from->argument);
+    if (j->write.carry_from)
+        note_stale_files(c, j->path);
+    if (find_option(given, VERBOSE))
+        report(j, elapsed);
+    return TV_OK;
 }
 
 static tv_status run(const arguments *given, int *exit_status)
 {
     (void)exit_status;
-    const char *source = given->files[0], *destination = given->files[1];
-    settings s = {.cast.overflow = TV_OVERFLOW_ERROR,
-                  .copy = interruptible(),
-                  .write = {.if_exists = TV_IF_EXISTS_FAIL, .copy = &s.copy}};
+    AUTO_SOURCE from = {0};
+    job j = {.conversion = {&from, given,
+                            .rules = {.cast.overflow = TV_OVERFLOW_ERROR, .copy = &j.copy}},
+             .copy = interruptible(),
+             .write = {.if_exists = TV_IF_EXISTS_FAIL, .copy = &j.copy}};
     for (int i = 0; i < given->option_count; i++)
-        TV_TRY(blame(&given->options[i], apply_setting(&s, &given->options[i])));
-
-    double start = seconds();
-    TV_AUTO tv_view *opened = open_tensor(source);
-    TV_AUTO tv_view *view = opened ? apply_steps(opened, given, &s.cast, &s.copy) : NULL;
-    if (!view)
-        return tv_last_status();
-    tv_status status = tv_save(destination, view, &s.write);
-    if (status == TV_ERR_EXISTS)
-        return tv_fail(status, "%s; add --force to replace it", tv_last_error());
-    if (status == TV_ERR_OVERFLOW)
-        return tv_fail(status, "%s: %s; add --overflow saturate, or wrap, to convert it anyway",
-                       source, tv_last_error());
-    if (status == TV_OK && s.verbose)
-        report(destination, view, seconds() - start);
+        TV_TRY(blame(&given->options[i], apply_setting(&j, &given->options[i])));
+    TV_TRY(open_source(&from, given->files[0], given));
+    tv_status status = copy(&j, given);
+    end_conversion(&j.conversion);
+    free(j.path);
     return status;
 }
 
 const command COPY_COMMAND = {
-    "copy", "slice, permute and convert a tensor into a new file", HELP, OPTIONS, 2, "SRC and DST",
+    "copy", "slice, permute and convert tensors into a new file", HELP, OPTIONS, 2, "SRC and DST",
     run};

@@ -1,18 +1,24 @@
-// tenview info: the type and shape of a tensor, and statistics of its values.
-#include "cli.h"
+// tenview info: what a file holds. The facts are gathered as JSON, and the tables printed from
+// that.
+#include "source.h"
+#include "statistics.h"
 
-#include <inttypes.h>
 #include <json-c/json.h>
-#include <math.h>
 
 static const char HELP[] =
-    "Usage: tenview info FILE [--stats] [--json]\n"
+    "Usage: tenview info FILE[:NAME] [--stats] [--json]\n"
     "\n"
-    "Prints the type, shape and size of a tensor.\n"
+    "Prints the type, shape, size and encoding of a tensor; or a table of all tensors of a file,\n"
+    "of a Zarr group, or that match a pattern.\n"
     "\n"
     "  --stats   also read the values, and give the minimum, maximum and mean of the finite ones,\n"
     "            and the counts of NaNs and infinities. Complex numbers count by magnitude.\n"
-    "  --json    print one JSON object\n";
+    "  --json    print one JSON object\n"
+    "\n" RAW_HELP "\n"
+    "Examples:\n"
+    "  tenview info scan.zarr\n"
+    "  tenview info 'model.safetensors:h.0.*' --stats\n"
+    "  tenview info volume.raw --raw uint16 --shape -1,512,512 --stats\n";
 
 enum {
     STATS = 256,
@@ -22,57 +28,38 @@ enum {
 static const struct option OPTIONS[] = {
     {"stats", no_argument, NULL, STATS},
     {"json", no_argument, NULL, JSON},
+    RAW_OPTIONS,
     {0},
 };
 
-/// Long doubles hold 64-bit integers exactly, and no sum of doubles overflows them.
-typedef struct statistics {
-    tv_dtype wide; ///< the type that values are read as
-    long double least, most, sum;
-    int64_t finite, nans, infinities;
-} statistics;
+// Gathering ---------------------------------------------------------------------------------------
 
-static long double value_at(const void *values, tv_dtype wide, size_t i)
+static void put_text(json_object *object, const char *key, const char *text)
 {
-    switch (wide) {
-    case TV_I64: return (long double)((const int64_t *)values)[i];
-    case TV_U64: return (long double)((const uint64_t *)values)[i];
-    case TV_F64: return ((const double *)values)[i];
-    default: return hypot(((const double *)values)[2 * i], ((const double *)values)[2 * i + 1]);
-    }
+    json_object_object_add(object, key, json_object_new_string(text));
 }
 
-static tv_status accumulate(void *context, const tv_region *region, const void *values, size_t size)
+static void put_integer(json_object *object, const char *key, int64_t value)
 {
-    (void)region;
-    statistics s = *(statistics *)context;
-    long double sum = 0;
-    for (size_t i = 0, count = size / tv_dtype_size(s.wide); i < count; i++) {
-        long double x = value_at(values, s.wide, i);
-        if (isfinite(x)) {
-            if (x < s.least)
-                s.least = x;
-            if (x > s.most)
-                s.most = x;
-            sum += x;
-            s.finite++;
-        } else {
-            ++*(isnan(x) ? &s.nans : &s.infinities);
-        }
-    }
-    s.sum += sum;
-    *(statistics *)context = s;
-    return TV_OK;
+    json_object_object_add(object, key, json_object_new_int64(value));
 }
 
-static tv_status gather_statistics(tv_view *view, statistics *s)
+static void put_extents(json_object *object, const char *key, const tv_extents *extents)
 {
-    *s = (statistics){.wide = tv_dtype_widest(tv_type(view)), .least = INFINITY, .most = -INFINITY};
-    tv_extents shape = tv_shape(view);
-    tv_copy_options options = interruptible();
-    TV_AUTO tv_view *sink =
-        tv_from_storage(&(tv_storage_ops){.write = accumulate}, s, s->wide, &shape, NULL);
-    return tv_copy(sink, view, &options);
+    json_object *list = json_object_new_array();
+    for (int i = 0; i < extents->rank; i++)
+        json_object_array_add(list, json_object_new_int64(extents->v[i]));
+    json_object_object_add(object, key, list);
+}
+
+static void put_attributes(json_object *object, const char *text)
+{
+    // The library has limited the depth already.
+    json_tokener *tokener = text ? json_tokener_new_ex(1024) : NULL;
+    if (!tokener)
+        return;
+    json_object_object_add(object, "attributes", json_tokener_parse_ex(tokener, text, -1));
+    json_tokener_free(tokener);
 }
 
 static json_object *json_value(long double x, tv_dtype wide)
@@ -82,74 +69,247 @@ static json_object *json_value(long double x, tv_dtype wide)
                             : json_object_new_double((double)x);
 }
 
-static json_object *json_statistics(const statistics *s)
+static tv_status put_statistics(json_object *tensor, tv_view *view)
 {
+    statistics s;
+    TV_TRY(gather_statistics(view, &s));
     json_object *object = json_object_new_object();
-    bool any = s->finite > 0;
-    json_object_object_add(object, "min", any ? json_value(s->least, s->wide) : NULL);
-    json_object_object_add(object, "max", any ? json_value(s->most, s->wide) : NULL);
+    bool any = s.finite > 0;
+    json_object_object_add(object, "min", any ? json_value(s.least, s.wide) : NULL);
+    json_object_object_add(object, "max", any ? json_value(s.most, s.wide) : NULL);
     json_object_object_add(object, "mean",
-                           any ? json_value(s->sum / (long double)s->finite, TV_F64) : NULL);
-    json_object_object_add(object, "nan", json_object_new_int64(s->nans));
-    json_object_object_add(object, "inf", json_object_new_int64(s->infinities));
-    return object;
+                           any ? json_value(s.sum / (long double)s.finite, TV_F64) : NULL);
+    put_integer(object, "nan", s.nans);
+    put_integer(object, "inf", s.infinities);
+    json_object_object_add(tensor, "stats", object);
+    return TV_OK;
 }
 
-static int64_t bytes_of(const tv_view *view)
+static void put_axes(json_object *tensor, const tv_view *view)
 {
-    return (int64_t)tv_packed_size(tv_type(view), tv_count(view));
+    json_object *list = json_object_new_array();
+    for (int i = 0; i < tv_rank(view); i++) {
+        const char *name = tv_axis_name(view, i);
+        json_object_array_add(list, name ? json_object_new_string(name) : NULL);
+        if (name)
+            json_object_object_add(tensor, "axes", json_object_get(list));
+    }
+    json_object_put(list);
 }
 
-static void print_json(const tv_view *view, const statistics *s)
+static tv_status put_tensor(json_object *tensor, tv_view *view, bool stats)
 {
-    json_object *object = json_object_new_object(), *shape = json_object_new_array();
-    for (int i = 0; i < tv_rank(view); i++)
-        json_object_array_add(shape, json_object_new_int64(tv_size(view, i)));
-    json_object_object_add(object, "dtype", json_object_new_string(tv_dtype_name(tv_type(view))));
-    json_object_object_add(object, "shape", shape);
-    json_object_object_add(object, "elements", json_object_new_int64(tv_count(view)));
-    json_object_object_add(object, "bytes", json_object_new_int64(bytes_of(view)));
-    if (s)
-        json_object_object_add(object, "stats", json_statistics(s));
-    puts(json_object_to_json_string_ext(object, JSON_C_TO_STRING_SPACED));
-    json_object_put(object);
+    tv_extents shape = tv_shape(view);
+    put_text(tensor, "dtype", tv_dtype_name(tv_type(view)));
+    put_extents(tensor, "shape", &shape);
+    put_axes(tensor, view);
+    put_integer(tensor, "elements", tv_count(view));
+    put_integer(tensor, "bytes", (int64_t)tv_packed_size(tv_type(view), tv_count(view)));
+    tv_file_facts facts = {0};
+    tv_file_facts_of(view, &facts);
+    if (facts.encoding.chunks.rank > 0)
+        put_extents(tensor, "chunks", &facts.encoding.chunks);
+    if (facts.encoding.shards.rank > 0)
+        put_extents(tensor, "shards", &facts.encoding.shards);
+    if (facts.encoding.codec && strcmp(facts.encoding.codec, "none") != 0)
+        put_text(tensor, "codec", facts.encoding.codec);
+    tv_quantization q = {0};
+    if (tv_is_quantized(view) && tv_quantization_of(view, &q) == TV_OK)
+        put_integer(tensor, "scales", q.scales ? tv_count(q.scales) : 1);
+    tv_quantization_release(&q);
+    put_attributes(tensor, facts.attributes);
+    return stats ? put_statistics(tensor, view) : TV_OK;
 }
 
-static void print_table(const char *path, const tv_view *view, const statistics *s)
+/// A tensor that cannot be opened does not hide the others.
+static tv_status put_members(json_object *root, const source *s, bool stats)
 {
-    char shape[24 * TV_MAX_RANK];
-    tv_extents sizes = tv_shape(view);
-    tv_extents_format(&sizes, shape, sizeof shape);
-    print_text(stdout, path);
-    printf("\n  dtype     %s\n  shape     %s\n  elements  %" PRId64 "\n  bytes     %" PRId64 "\n",
-           tv_dtype_name(tv_type(view)), shape, tv_count(view), bytes_of(view));
-    if (!s)
-        return;
-    int digits = s->wide == TV_I64 || s->wide == TV_U64 ? 20 : 9;
-    if (s->finite > 0)
-        printf("  min       %.*Lg\n  max       %.*Lg\n  mean      %.9Lg\n", digits, s->least,
-               digits, s->most, s->sum / (long double)s->finite);
-    printf("  nan       %" PRId64 "\n  inf       %" PRId64 "\n", s->nans, s->infinities);
+    json_object *members = json_object_new_array();
+    put_attributes(root, s->attributes);
+    json_object_object_add(root, "members", members);
+    for (const item *i = s->items; i < s->items + s->count; i++) {
+        json_object *member = json_object_new_object();
+        json_object_array_add(members, member);
+        put_text(member, "name", i->name);
+        TV_AUTO tv_view *view = i->member->is_group ? NULL : view_of_item(s, i);
+        if (view) {
+            TV_TRY(put_tensor(member, view, stats));
+        } else if (i->member->is_group) {
+            json_object_object_add(member, "group", json_object_new_boolean(true));
+            put_attributes(member, i->member->attributes);
+        } else {
+            put_text(member, "error", tv_last_error());
+        }
+    }
+    return TV_OK;
+}
+
+static tv_status gather(json_object *root, const source *s, bool stats)
+{
+    put_text(root, "format", tv_file_format(s->file));
+    if (!s->is_one)
+        return put_members(root, s, stats);
+    TV_AUTO tv_view *view = view_of_item(s, s->items);
+    return view ? put_tensor(root, view, stats) : tv_last_status();
+}
+
+// Printing ----------------------------------------------------------------------------------------
+
+static const char *const COLUMNS[] = {"name",   "dtype",  "shape", "axes",   "bytes",
+                                      "chunks", "shards", "codec", "scales", "min",
+                                      "max",    "mean",   "nan",   "inf"};
+enum {
+    COLUMN_COUNT = sizeof COLUMNS / sizeof COLUMNS[0],
+    LONGEST_CELL = 1024
+};
+
+typedef struct cell {
+    char chars[LONGEST_CELL];
+} cell;
+
+/// Its text is fit for a terminal.
+static cell cell_of(json_object *value)
+{
+    cell c = {""};
+    FILE *stream = fmemopen(c.chars, sizeof c.chars - 1, "w");
+    if (!stream)
+        return c;
+    if (json_object_is_type(value, json_type_array)) {
+        size_t count = json_object_array_length(value);
+        for (size_t i = 0; i < count; i++) {
+            json_object *part = json_object_array_get_idx(value, i);
+            fputs(i == 0 ? "(" : ", ", stream);
+            print_text(stream, part ? json_object_get_string(part) : "-");
+        }
+        fputs(count == 0 ? "()" : count == 1 ? ",)" : ")", stream);
+    } else if (json_object_is_type(value, json_type_double)) {
+        fprintf(stream, "%.9g", json_object_get_double(value));
+    } else if (value) {
+        print_text(stream, json_object_get_string(value));
+    }
+    fclose(stream);
+    return c;
+}
+
+/// Long attributes end in an ellipsis; --json has all of them.
+static void print_fields(json_object *object)
+{
+    json_object_iter field;
+    json_object_object_foreachC(object, field)
+    {
+        if (strcmp(field.key, "stats") == 0) {
+            print_fields(field.val);
+        } else if (field.val && strcmp(field.key, "members") != 0) {
+            cell c = cell_of(field.val);
+            printf("  %-9s %s%s\n", field.key, c.chars,
+                   strlen(c.chars) >= LONGEST_CELL - 2 ? "..." : "");
+        }
+    }
+}
+
+typedef struct table {
+    bool is_tree;
+    int widths[COLUMN_COUNT]; ///< 0 for a column that is empty
+} table;
+
+static cell cell_at(const table *t, json_object *member, int column)
+{
+    json_object *value = json_object_object_get(member, COLUMNS[column]);
+    cell c = cell_of(
+        value ? value
+              : json_object_object_get(json_object_object_get(member, "stats"), COLUMNS[column]));
+    if (column > 0 || !t->is_tree)
+        return c;
+    const cell path = c;
+    const char *name = path.chars;
+    int depth = 0;
+    for (const char *slash; (slash = strchr(name, '/')); depth++)
+        name = slash + 1;
+    snprintf(c.chars, sizeof c.chars, "%*s%.900s%s", 2 * depth, "", name,
+             json_object_object_get(member, "group") ? "/" : "");
+    return c;
+}
+
+static int width_of(const char *text)
+{
+    int width = 0;
+    for (; *text; text++)
+        width += (*text & 0xc0) != 0x80;
+    return width;
+}
+
+/// The row of titles has no member.
+static void print_row(const table *t, json_object *member)
+{
+    int gap = 0;
+    for (int column = 0; column < COLUMN_COUNT; column++) {
+        cell c = member ? cell_at(t, member, column) : (cell){""};
+        const char *text = member ? c.chars : t->widths[column] ? COLUMNS[column] : "";
+        if (*text)
+            printf("%*s%s", gap + 2, "", text);
+        gap = *text ? t->widths[column] - width_of(text)
+                    : gap + (t->widths[column] ? t->widths[column] + 2 : 0);
+    }
+    json_object *remark = json_object_object_get(member, "error");
+    if (remark || (remark = json_object_object_get(member, "attributes"))) {
+        cell c = cell_of(remark);
+        if (json_object_is_type(remark, json_type_object) && strlen(c.chars) > 60)
+            snprintf(c.chars, sizeof c.chars, "%d attributes", json_object_object_length(remark));
+        printf("  %s", c.chars);
+    }
+    putchar('\n');
+}
+
+static void print_table(json_object *members)
+{
+    table t = {0};
+    size_t count = json_object_array_length(members), tensors = 0;
+    double bytes = 0;
+    for (size_t i = 0; i < count; i++)
+        t.is_tree |= json_object_object_get(json_object_array_get_idx(members, i), "group") != NULL;
+    for (size_t i = 0; i < count; i++) {
+        json_object *member = json_object_array_get_idx(members, i);
+        tensors += !json_object_object_get(member, "group");
+        bytes += json_object_get_double(json_object_object_get(member, "bytes"));
+        for (int column = 0; column < COLUMN_COUNT; column++) {
+            int width = width_of(cell_at(&t, member, column).chars);
+            width =
+                width > 0 && width < width_of(COLUMNS[column]) ? width_of(COLUMNS[column]) : width;
+            t.widths[column] = width > t.widths[column] ? width : t.widths[column];
+        }
+    }
+    printf("  %-9s %zu, %s\n", "tensors", tensors, format_bytes(bytes).chars);
+    if (count > 0)
+        putchar('\n');
+    for (size_t i = 0; count > 0 && i <= count; i++)
+        print_row(&t, i == 0 ? NULL : json_object_array_get_idx(members, i - 1));
 }
 
 static tv_status run(const arguments *given, int *exit_status)
 {
     (void)exit_status;
-    bool json = false, stats = false;
-    for (int i = 0; i < given->option_count; i++)
-        *(given->options[i].key == JSON ? &json : &stats) = true;
-    TV_AUTO tv_view *view = open_tensor(given->files[0]);
-    if (!view)
-        return tv_last_status();
-    statistics s;
-    if (stats)
-        TV_TRY(gather_statistics(view, &s));
-    if (json)
-        print_json(view, stats ? &s : NULL);
-    else
-        print_table(given->files[0], view, stats ? &s : NULL);
-    return TV_OK;
+    AUTO_SOURCE s;
+    TV_TRY(open_source(&s, given->files[0], given));
+    json_object *root = json_object_new_object();
+    tv_status status = gather(root, &s, find_option(given, STATS));
+    if (status == TV_OK) {
+        bool json = find_option(given, JSON);
+        print_text(stdout,
+                   json ? json_object_to_json_string_ext(root, JSON_C_TO_STRING_SPACED |
+                                                                   JSON_C_TO_STRING_NOSLASHESCAPE)
+                        : s.argument);
+        putchar('\n');
+        if (!json)
+            print_fields(root);
+        if (!json && !s.is_one)
+            print_table(json_object_object_get(root, "members"));
+    }
+    json_object_put(root);
+    return status;
 }
 
 const command INFO_COMMAND = {
-    "info", "show the type, shape and statistics of a tensor", HELP, OPTIONS, 1, "one FILE", run};
+    "info", "list the tensors of a file, with types, shapes and statistics",
+    HELP,   OPTIONS,
+    1,      "one FILE",
+    run};

@@ -1,4 +1,5 @@
 // tenview kernel: the OpenCL C that a copy would run on a device.
+#include "source.h"
 #include "steps.h"
 
 #include <stdlib.h>
@@ -86,7 +87,7 @@ static tv_view *source_on(tv_device *device, const char *argument)
         const char *sizes = argument + length + (argument[length] == ':');
         return parse_integers(sizes, &shape) == TV_OK ? tv_zeros(dtype, &shape, &there) : NULL;
     }
-    TV_AUTO tv_view *file = open_tensor(argument);
+    TV_AUTO tv_view *file = open_tensor(argument, NULL);
     if (!file && argument[length])
         tv_fail(tv_last_status(), "%s; and '%s' is not a type", tv_last_error(), type);
     shape = tv_shape(file);
@@ -98,9 +99,10 @@ static tv_status explain(const arguments *given, settings *s)
     for (int i = 0; i < given->option_count; i++)
         TV_TRY(blame(&given->options[i], apply_setting(s, &given->options[i])));
     const tv_copy_options copy = interruptible();
-    TV_AUTO tv_view *source = source_on(s->device, given->files[0]);
-    TV_AUTO tv_view *result = source ? apply_steps(source, given, &s->cast, &copy) : NULL;
-    if (source && !result && tv_last_status() == TV_ERR_CAPABILITY)
+    TV_AUTO tv_view *input = source_on(s->device, given->files[0]);
+    TV_AUTO tv_view *result =
+        input ? apply_steps(input, given, &(step_rules){s->cast, .copy = &copy}) : NULL;
+    if (input && !result && tv_last_status() == TV_ERR_CAPABILITY)
         return tv_fail(TV_ERR_CAPABILITY, "%s; give --scale, or a --device", tv_last_error());
     if (!result)
         return tv_last_status();

@@ -3,13 +3,11 @@
 
 #include <errno.h>
 #include <signal.h>
-#include <stdlib.h>
-#include <string.h>
+#include <stdarg.h>
 #include <strings.h>
-#include <unistd.h>
 
-static const command *const COMMANDS[] = {&INFO_COMMAND, &COPY_COMMAND, &DIFF_COMMAND,
-                                          &DEVICES_COMMAND, &KERNEL_COMMAND};
+static const command *const COMMANDS[] = {&INFO_COMMAND, &COPY_COMMAND,    &DIFF_COMMAND,
+                                          &SHOW_COMMAND, &DEVICES_COMMAND, &KERNEL_COMMAND};
 enum {
     COMMAND_COUNT = sizeof COMMANDS / sizeof COMMANDS[0]
 };
@@ -42,30 +40,45 @@ static void catch_signals(void)
     signal(SIGXFSZ, SIG_IGN);
 }
 
-tv_view *open_tensor(const char *argument)
-{
-    // A colon belongs to the path unless what comes before it is a file.
-    tv_view *view = NULL;
-    const char *colon = access(argument, F_OK) == 0 ? NULL : strrchr(argument, ':');
-    char *path = colon ? strndup(argument, (size_t)(colon - argument)) : NULL;
-    if (path && access(path, F_OK) == 0)
-        view = tv_open(path, &(tv_open_options){.name = colon + 1});
-    else
-        view = tv_open(argument, NULL);
-    free(path);
-    return view;
-}
-
 void print_text(FILE *stream, const char *text)
 {
     for (const unsigned char *c = (const unsigned char *)text; *c; c++) {
         if (*c == 0xc2 && c[1] >= 0x80 && c[1] < 0xa0) // the second range of controls, in UTF-8
             fprintf(stream, "\\u%04x", *++c);
-        else if (*c < ' ' || *c == 0x7f)
+        else if (*c == 0x7f) // as JSON has it, which leaves only these two kinds unescaped
+            fputs("\\u007f", stream);
+        else if (*c < ' ')
             fprintf(stream, "\\x%02x", *c);
         else
             fputc(*c, stream);
     }
+}
+
+void print_note(const char *format, ...)
+{
+    char text[1024];
+    va_list values;
+    va_start(values, format);
+    vsnprintf(text, sizeof text, format, values);
+    va_end(values);
+    fputs("tenview: note: ", stderr);
+    print_text(stderr, text);
+    fputc('\n', stderr);
+}
+
+const given_option *find_option(const arguments *given, int key)
+{
+    for (int i = given->option_count - 1; i >= 0; i--)
+        if (given->options[i].key == key)
+            return &given->options[i];
+    return NULL;
+}
+
+tv_status suggest_force(tv_status status)
+{
+    return status == TV_ERR_EXISTS
+               ? tv_fail(status, "%s; add --force to replace it", tv_last_error())
+               : status;
 }
 
 tv_status blame(const given_option *option, tv_status status)
@@ -99,7 +112,8 @@ static const command *find_command(const char *name)
 static tv_status collect(const command *c, int argc, char **argv, arguments *given)
 {
     opterr = 0;
-    for (int key, index = 0; (key = getopt_long(argc, argv, ":", c->options, &index)) != -1;) {
+    const char *letters = c == &SHOW_COMMAND ? ":o:" : ":";
+    for (int key; (key = getopt_long(argc, argv, letters, c->options, NULL)) != -1;) {
         if (key == ':')
             return tv_fail(TV_ERR_ARGUMENT, "%s needs a value", argv[optind - 1]);
         if (key == '?' && optopt != 0 && strncmp(argv[optind - 1], "--", 2) != 0)
@@ -108,7 +122,10 @@ static tv_status collect(const command *c, int argc, char **argv, arguments *giv
         if (key == '?')
             return tv_fail(TV_ERR_ARGUMENT, "unknown option '%s'; see 'tenview %s --help'",
                            argv[optind - 1], c->name);
-        given->options[given->option_count++] = (given_option){key, c->options[index].name, optarg};
+        const struct option *known = c->options;
+        while (known->val != key)
+            known++;
+        given->options[given->option_count++] = (given_option){key, known->name, optarg};
     }
     given->files = argv + optind;
     if (argc - optind > c->file_count)

@@ -1,9 +1,8 @@
 // The values of options, as people type them.
 #include "cli.h"
 
-#include <stdlib.h>
-#include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
 static const char SPACES[] = " \t\r\n";
 
@@ -192,5 +191,22 @@ tv_status parse_bytes(const char *text, size_t *bytes)
     if (!at_end(at, "") || !(value >= 1 && value < 0x1p62))
         return tv_fail(TV_ERR_ARGUMENT, "expected a size such as 512M or 2GiB");
     *bytes = (size_t)value;
+    return TV_OK;
+}
+
+tv_status split_name(const char *argument, bool (*acceptable)(const char *path), char **path,
+                     const char **name)
+{
+    *name = NULL;
+    if (!(*path = strdup(argument)))
+        return tv_fail(TV_ERR_MEMORY, "out of memory");
+    for (char *colon = *path; access(argument, F_OK) != 0 && (colon = strchr(colon, ':'));
+         *colon++ = ':') {
+        *colon = '\0';
+        if (acceptable(*path)) {
+            *name = colon[1] ? colon + 1 : NULL;
+            break;
+        }
+    }
     return TV_OK;
 }

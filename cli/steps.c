@@ -1,15 +1,14 @@
 // The steps of `tenview copy`.
 #include "steps.h"
 
-#include <stdlib.h>
-#include <string.h>
+#include "source.h"
+
 #include <unistd.h>
 
 typedef struct step {
     const given_option *option;
     const given_option *qualifiers[AFTER_STEP_KEYS - BEFORE_STEP_KEYS];
-    const tv_cast_options *cast;
-    const tv_copy_options *copy;
+    const step_rules *rules;
 } step;
 
 #define TRY_NULL(status)                                                                           \
@@ -76,7 +75,7 @@ static tv_status find_numbers(const char *text, tv_view **numbers)
 {
     bool is_list = strchr("0123456789+-.([ \xe2", text[0]) && access(text, F_OK) != 0 &&
                    strncmp(text + strspn(text, "."), "/", 1) != 0;
-    *numbers = is_list ? parse_numbers(text) : open_tensor(text);
+    *numbers = is_list ? parse_numbers(text) : open_tensor(text, NULL);
     return *numbers ? TV_OK : tv_last_status();
 }
 
@@ -86,7 +85,7 @@ static tv_status parse_scalar(const char *text, tv_dtype dtype, const step *s, t
     TV_AUTO tv_view *number = parse_numbers(text);
     if (number && tv_count(number) != 1)
         return tv_fail(TV_ERR_ARGUMENT, "expected one number");
-    TV_AUTO tv_view *typed = tv_astype(number, dtype, s->cast);
+    TV_AUTO tv_view *typed = tv_astype(number, dtype, &s->rules->cast);
     scalar->dtype = dtype;
     return tv_read(typed, NULL, scalar->bytes, sizeof scalar->bytes);
 }
@@ -161,10 +160,18 @@ static tv_view *resample(tv_view *view, const char *text, const step *s)
 
 // Values ------------------------------------------------------------------------------------------
 
+static bool has_floats(const tv_view *view)
+{
+    return tv_is_quantized(view) || tv_dtype_kind(tv_type(view)) == TV_KIND_FLOAT;
+}
+
 static tv_view *convert(tv_view *view, const char *text, const step *s)
 {
     tv_dtype dtype = tv_dtype_from_name(text);
-    return dtype ? tv_astype(view, dtype, s->cast) : NULL;
+    if (s->option->key == DTYPE && s->rules->among_many && tv_dtype_kind(dtype) == TV_KIND_FLOAT &&
+        !has_floats(view))
+        return tv_retain(view);
+    return dtype ? tv_astype(view, dtype, &s->rules->cast) : NULL;
 }
 
 static tv_view *affine(tv_view *view, const char *text, const step *s)
@@ -197,6 +204,9 @@ static tv_status find_quantization(const tv_view *view, const step *s, tv_quanti
     TV_TRY(QUALIFY(s, ZERO_POINT, find_numbers, &q->zero_points));
     TV_TRY(QUALIFY(s, AXIS, parse_axis, view, &q->axis));
     TV_TRY(QUALIFY(s, BLOCK, parse_integers, &q->block));
+    // A block counts from the last axis, so that one suits tensors of any rank.
+    for (; q->block.rank > 0 && q->block.rank < tv_rank(view); q->block.v[0] = 1)
+        memmove(q->block.v + 1, q->block.v, (size_t)q->block.rank++ * sizeof q->block.v[0]);
     if (qualifier(s, AXIS) && qualifier(s, BLOCK))
         return tv_fail(TV_ERR_ARGUMENT, "give --axis, or --block with a size for each axis");
     if (!q->scales && (q->zero_points || s->option->key == DEQUANTIZE))
@@ -213,6 +223,8 @@ static tv_view *quantize(tv_view *view, const char *text, const step *s)
 {
     AUTO_QUANTIZATION q = {0};
     tv_dtype dtype = tv_dtype_from_name(text);
+    if (dtype && s->rules->among_many && (!has_floats(view) || tv_rank(view) < 2))
+        return tv_retain(view);
     if (!dtype || find_quantization(view, s, &q) != TV_OK)
         return NULL;
     if (!q.scales) {
@@ -220,10 +232,10 @@ static tv_view *quantize(tv_view *view, const char *text, const step *s)
         tv_derive_options how = {.per_axis = qualifier(s, AXIS),
                                  .axis = q.axis,
                                  .block = qualifier(s, BLOCK) ? &block : NULL,
-                                 .copy = s->copy};
+                                 .copy = s->rules->copy};
         TRY_NULL(tv_derive_quantization(view, dtype, &how, &q));
     }
-    return tv_quantize(view, dtype, &q, s->cast);
+    return tv_quantize(view, dtype, &q, &s->rules->cast);
 }
 
 static tv_view *dequantize(tv_view *view, const char *text, const step *s)
@@ -313,21 +325,28 @@ static tv_view *as_saved(tv_view *view)
     }
 }
 
-tv_view *apply_steps(tv_view *view, const arguments *given, const tv_cast_options *cast,
-                     const tv_copy_options *copy)
+tv_view *apply_steps(tv_view *view, const arguments *given, const step_rules *rules)
 {
     const given_option *at = given->options, *end = at + given->option_count;
     TRY_NULL(collect_qualifiers(&(step){0}, &at, end));
     TV_AUTO tv_view *result = tv_retain(view);
     bool user_has_scales = false;
     while (at < end) {
-        step s = {.option = at++, .cast = cast, .copy = copy};
+        step s = {.option = at++, .rules = rules};
         TRY_NULL(collect_qualifiers(&s, &at, end));
         TV_AUTO tv_view *before = result;
         result = kind_of(s.option)->apply(before, s.option->value, &s);
         TRY_NULL(blame(s.option, result ? TV_OK : tv_last_status()));
         if (s.option->key == QUANTIZE)
-            user_has_scales = qualifier(&s, SCALE);
+            user_has_scales = qualifier(&s, SCALE) && !rules->keep_scales;
     }
     return user_has_scales ? tv_stored(result) : as_saved(result);
+}
+
+bool has_steps(const arguments *given)
+{
+    for (int i = 0; i < given->option_count; i++)
+        if (given->options[i].key > BEFORE_STEP_KEYS && given->options[i].key < AFTER_STEP_KEYS)
+            return true;
+    return false;
 }

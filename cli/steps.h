@@ -50,7 +50,17 @@ enum {
     "    --range RANGE       limited, full\n"                                                      \
     "NUMBERS are a list, such as 1/255 or 0.5,0.25,1e-3, or a file that holds them.\n"
 
-/// Applies the steps among the options, in order, and returns what is to be saved. That is a
-/// quantized view only if its scales were derived, since the user has any others.
-tv_view *apply_steps(tv_view *view, const arguments *given, const tv_cast_options *cast,
-                     const tv_copy_options *copy);
+typedef struct step_rules {
+    tv_cast_options cast;
+    const tv_copy_options *copy;
+    /// The steps go over a whole file. So --dtype with a float type is only for floats, and
+    /// --quantize for floats with at least two axes.
+    bool among_many;
+    bool keep_scales; ///< also those that the user has given, and so has already
+} step_rules;
+
+bool has_steps(const arguments *given);
+
+/// Applies the steps among the options, in order, and returns what is to be saved. That is `view`
+/// itself if none of them applies.
+tv_view *apply_steps(tv_view *view, const arguments *given, const step_rules *rules);

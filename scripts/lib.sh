@@ -23,7 +23,11 @@ need_packages() {
         apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
-need_compiler() { need_packages gcc libc6-dev cmake ninja-build libjson-c-dev opencl-c-headers; }
+# With what the file formats and OpenCL build against.
+need_compiler() {
+    need_packages gcc libc6-dev cmake ninja-build pkg-config libjson-c-dev libzstd-dev libdeflate-dev \
+        libblosc-dev liblz4-dev libisal-dev libzip-dev libtiff-dev libpng-dev libjpeg-dev opencl-c-headers
+}
 
 # What the preset "dev" builds with, and the environment .venv.
 need_everything() {

@@ -32,11 +32,7 @@ target_link_options(tenview_core PRIVATE -Wl,-z,nodelete)
 set_target_properties(tenview_core PROPERTIES OUTPUT_NAME tenview)
 add_library(tenview::tenview ALIAS tenview_core)
 
-file(GLOB io_sources CONFIGURE_DEPENDS io/*.c)
-add_library(tenview_io ${io_sources})
-target_link_libraries(tenview_io PUBLIC tenview_core)
-set_target_properties(tenview_io PROPERTIES OUTPUT_NAME tenview-io)
-add_library(tenview::io ALIAS tenview_io)
+add_subdirectory(io)
 
 find_path(TENVIEW_OPENCL_HEADERS CL/cl.h)
 file(GLOB generator_sources CONFIGURE_DEPENDS opencl/copy/*.c)

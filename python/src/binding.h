@@ -147,6 +147,13 @@ PyObject *view_exit(PyObject *self, FASTCALL);
 GETTER(view_device);
 extern PyMethodDef device_functions[];
 
+// files.c
+
+GETTER(view_chunks);
+GETTER(view_source);
+PyObject *view_reduce(PyObject *self, FASTCALL);
+extern PyMethodDef file_functions[];
+
 // subscript.c
 
 PyObject *view_subscript(PyObject *self, PyObject *key);

@@ -382,6 +382,7 @@ PyMethodDef view_methods[] = {
     ELSEWHERE(unmap, "", "End the mapping that this view shows."),
     METHOD("__enter__", view_enter, NULL),
     METHOD("__exit__", view_exit, NULL),
+    METHOD("__reduce__", view_reduce, NULL),
     METHOD("__complex__", to_complex, NULL),
     METHOD("__array__", array, NULL),
     METHOD("__dlpack__", view_dlpack, NULL),

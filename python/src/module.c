@@ -1,4 +1,4 @@
-// The module tenview._core: new tensors, joins, files and settings.
+// The module tenview._core: new tensors, joins and settings.
 #include "binding.h"
 
 static PyObject *new_tensor(FASTCALL, const char *signature,
@@ -78,56 +78,6 @@ static PyObject *stack(PyObject *module, FASTCALL)
     return join(args, nargs, kwnames, "stack views | axis", tv_stack);
 }
 
-static PyObject *open_file(PyObject *module, PyObject *arguments)
-{
-    (void)module;
-    const char *path;
-    int writable;
-    tv_open_options options = {0};
-    if (!PyArg_ParseTuple(arguments, "yzp", &path, &options.name, &writable))
-        return NULL;
-    options.writable = writable;
-    return new_view(WITHOUT_GIL(tv_open(path, &options)));
-}
-
-static tv_write_options write_options(int overwrite, int sync)
-{
-    return (tv_write_options){.if_exists = overwrite ? TV_IF_EXISTS_REPLACE : TV_IF_EXISTS_FAIL,
-                              .sync = sync};
-}
-
-static PyObject *create_file(PyObject *module, PyObject *arguments)
-{
-    (void)module;
-    const char *path;
-    PyObject *given_shape, *given_dtype;
-    int overwrite, sync;
-    tv_extents shape;
-    tv_dtype dtype;
-    if (!PyArg_ParseTuple(arguments, "yOOpp", &path, &given_shape, &given_dtype, &overwrite,
-                          &sync) ||
-        !to_extents(given_shape, "shape", &shape) || !to_dtype(given_dtype, &dtype))
-        return NULL;
-    tv_write_options options = write_options(overwrite, sync);
-    return new_view(WITHOUT_GIL(tv_create(path, dtype, &shape, &options)));
-}
-
-static PyObject *save_file(PyObject *module, PyObject *arguments)
-{
-    (void)module;
-    const char *path;
-    PyObject *source, *budget;
-    int overwrite, sync;
-    interruptible state = {0};
-    if (!PyArg_ParseTuple(arguments, "yOppO", &path, &source, &overwrite, &sync, &budget) ||
-        !to_size(budget == Py_None ? NULL : budget, "budget", &state.options.budget))
-        return NULL;
-    TV_AUTO tv_view *view = to_steady_view(source);
-    tv_write_options options = write_options(overwrite, sync);
-    options.copy = make_interruptible(&state);
-    return view ? none_or_raise(WITHOUT_GIL(tv_save(path, view, &options))) : NULL;
-}
-
 static PyObject *set_threads(PyObject *module, FASTCALL)
 {
     (void)module;
@@ -174,9 +124,6 @@ static PyMethodDef functions[] = {
            "set_threads(n)\n--\n\nUse at most n threads in a copy; 0 restores the default."),
     METHOD("get_threads", get_threads, "get_threads()\n--\n\nThe most threads that a copy uses."),
     METHOD("tier", tier, "tier()\n--\n\nThe kernels in use: 'portable', 'avx2' or 'avx512'."),
-    {"open", open_file, METH_VARARGS, NULL},
-    {"create", create_file, METH_VARARGS, NULL},
-    {"save", save_file, METH_VARARGS, NULL},
     {0},
 };
 
@@ -192,6 +139,7 @@ PyMODINIT_FUNC PyInit__core(void)
                  PyModule_AddFunctions(module, import_functions) == 0 &&
                  PyModule_AddFunctions(module, copy_functions) == 0 &&
                  PyModule_AddFunctions(module, storage_functions) == 0 &&
+                 PyModule_AddFunctions(module, file_functions) == 0 &&
                  PyModule_AddFunctions(module, value_functions) == 0 &&
                  PyModule_AddFunctions(module, image_functions) == 0 &&
                  PyModule_AddFunctions(module, device_functions) == 0 &&

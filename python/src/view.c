@@ -219,6 +219,8 @@ static PyGetSetDef properties[] = {
     {"matrix", view_matrix, NULL, "The colour matrix that was stated for an image, or None.", NULL},
     {"range", view_range, NULL, "The range that was stated for an image, or None.", NULL},
     {"planes", view_planes, NULL, "The planes of an image, as views.", NULL},
+    {"chunks", view_chunks, NULL, "The shape of the chunks of a view of a file, or None.", NULL},
+    {"source", view_source, NULL, "The file that this is a view of, as a Source; or None.", NULL},
     {"valid_region", get_valid_region, set_valid_region,
      "The (origin, size) of the part that compare() looks at. Set it to None for all.", NULL},
     {0},

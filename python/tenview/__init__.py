@@ -35,8 +35,9 @@ from tenview._errors import (
     UnsupportedError,
     ValueOverflowError,
 )
-from tenview._files import create, open, save
+from tenview._files import File, create, open, save
 from tenview._memory import from_buffer
+from tenview._source import Source
 from tenview._storage import storage
 from tenview._support import Device, Quantization
 
@@ -49,6 +50,7 @@ __all__ = [
     "Device",
     "DeviceError",
     "Error",
+    "File",
     "FileError",
     "FormatError",
     "LimitError",
@@ -56,6 +58,7 @@ __all__ = [
     "Quantization",
     "RangeError",
     "ShapeError",
+    "Source",
     "UnsupportedError",
     "ValueOverflowError",
     "View",

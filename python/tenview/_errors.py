@@ -53,6 +53,10 @@ class NotFoundError(FileError, FileNotFoundError):
     """There is no such file."""
 
 
+class MissingError(NotFoundError, KeyError):
+    """A File has no tensor of that name."""
+
+
 class ExistsError(FileError, FileExistsError):
     """The file is there already."""
 

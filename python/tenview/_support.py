@@ -47,6 +47,14 @@ class DType(str):
     def __ne__(self, other: object) -> bool:
         return not self == other
 
+    def __getattr__(self, name: str) -> Any:
+        """Libraries such as dask take any `dtype` for NumPy's, and ask for its kind or size."""
+        if name not in ("itemsize", "kind", "hasobject", "type", "name", "char", "names", "str"):
+            raise AttributeError(name)
+        from tenview._numpy import numpy_dtype
+
+        return getattr(numpy_dtype(self), name)
+
 
 class Quantization(NamedTuple):
     """Parameters, in the order in which View.quantized() and View.quantize() take them."""
@@ -169,3 +177,15 @@ def to_array(view: View, dtype: object, copy: bool | None) -> object:
     from tenview import _numpy
 
     return _numpy.to_array(view, dtype, copy)
+
+
+def source_of(view: View) -> object:
+    from tenview import _source
+
+    return _source.source_of(view)
+
+
+def reduce(view: View) -> object:
+    from tenview import _source
+
+    return _source.reduce(view)

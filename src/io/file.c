@@ -3,11 +3,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <stdatomic.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -79,40 +76,70 @@ tv_status tvi_file_write(const tvi_file *file, const void *buffer, size_t size, 
 
 tv_status tvi_file_reserve(const tvi_file *file, int64_t size)
 {
-    bool too_large =
-        fallocate(file->descriptor, 0, 0, size) != 0 && (errno == ENOSPC || errno == EFBIG);
+    bool too_large = size > 0 && fallocate(file->descriptor, 0, 0, size) != 0 &&
+                     (errno == ENOSPC || errno == EFBIG);
     return too_large ? tvi_fail_errno(file->path, "write") : TV_OK;
 }
 
-static tv_status fail_exists(const char *path)
+tv_status tvi_lock(tvi_file *lock, const char *path, int64_t byte)
 {
-    return tv_fail(TV_ERR_EXISTS, "%s: the file exists", path);
+    *lock = (tvi_file){open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666), path};
+    struct flock range = {.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = byte, .l_len = 1};
+    tv_status status = lock->descriptor < 0 ? tvi_fail_errno(path, "open") : TV_OK;
+    while (status == TV_OK && fcntl(lock->descriptor, F_OFD_SETLKW, &range) != 0)
+        status = errno == EINTR ? tv_check_cancelled() : tvi_fail_errno(path, "lock");
+    if (status != TV_OK)
+        tvi_file_close(lock);
+    return status;
 }
 
-static int directory_length(const char *path)
+void tvi_unlock(tvi_file *lock)
 {
-    const char *slash = strrchr(path, '/');
-    return slash ? (int)(slash - path) + 1 : 0;
+    // Closing is not enough if the process has forked meanwhile.
+    fcntl(lock->descriptor, F_OFD_SETLK, &(struct flock){.l_type = F_UNLCK, .l_whence = SEEK_SET});
+    tvi_file_close(lock);
+}
+
+tv_status tvi_scratch_file(tvi_file *file)
+{
+    const char *folder = getenv("TMPDIR");
+    TVI_OWN char *path = tvi_path(folder && *folder ? folder : "/tmp", "tenview-XXXXXX");
+    TVI_NEED(path);
+    *file = (tvi_file){mkostemp(path, O_CLOEXEC), "a temporary file in TMPDIR"};
+    if (file->descriptor < 0)
+        return tvi_fail_errno(file->path, "create");
+    unlink(path);
+    return TV_OK;
+}
+
+tv_status tvi_fail_exists(const char *path)
+{
+    return TVI_REFUSE(TV_ERR_EXISTS, "%s: the file exists", path);
+}
+
+char *tvi_draft_name_beside(const char *path)
+{
+    static atomic_uint serial;
+    char name[64];
+    snprintf(name, sizeof name, TVI_DRAFT_PREFIX "%ld-%u.tmp", (long)getpid(), serial++);
+    return tvi_beside(path, name);
 }
 
 static tv_status open_temporary(tvi_new_file *draft, mode_t mode)
 {
     // Unlike mkstemp(), this lets the umask decide the permissions.
-    static atomic_uint serial;
-    size_t size = strlen(draft->target) + 64;
-    char *name = malloc(size);
-    for (errno = name ? EEXIST : ENOMEM; name && draft->file.descriptor < 0 && errno == EEXIST;) {
-        snprintf(name, size, "%.*s.tenview-%ld-%u.tmp", directory_length(draft->target),
-                 draft->target, (long)getpid(), serial++);
+    for (;;) {
+        char *name = tvi_draft_name_beside(draft->target);
+        TVI_NEED(name);
         draft->file.descriptor = open(name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-    }
-    tv_status status =
-        draft->file.descriptor < 0 ? tvi_fail_errno(draft->file.path, "create") : TV_OK;
-    if (status == TV_OK)
-        draft->temporary = name;
-    else
+        if (draft->file.descriptor >= 0) {
+            draft->temporary = name;
+            return TV_OK;
+        }
+        tv_status status = errno == EEXIST ? TV_OK : tvi_fail_errno(draft->file.path, "create");
         free(name);
-    return status;
+        TV_TRY(status);
+    }
 }
 
 tv_status tvi_new_file_begin(tvi_new_file *draft, const char *path, bool replace)
@@ -123,7 +150,7 @@ tv_status tvi_new_file_begin(tvi_new_file *draft, const char *path, bool replace
     if (exists) {
         TV_TRY(require_regular(path, &old));
         if (!replace)
-            return fail_exists(path);
+            return tvi_fail_exists(path);
         // Renaming over a write-protected file would succeed.
         if (faccessat(AT_FDCWD, path, W_OK, AT_EACCESS) != 0)
             return tvi_fail_errno(path, "replace");
@@ -150,16 +177,15 @@ static int rename_without_replacing(const char *from, const char *to)
     return errno == EINVAL && link(from, to) == 0 ? unlink(from) : -1;
 }
 
-static tv_status sync_directory(tvi_new_file *draft)
+tv_status tvi_sync_directory_of(const char *path)
 {
-    char *directory = strndup(draft->target, (size_t)directory_length(draft->target));
-    int descriptor = directory ? open(*directory ? directory : ".", O_RDONLY | O_CLOEXEC) : -1;
-    tv_status status = descriptor >= 0 && fsync(descriptor) == 0
+    TVI_OWN char *directory = tvi_beside(path, ".");
+    TVI_NEED(directory);
+    tvi_file file = {open(directory, O_RDONLY | O_CLOEXEC), path};
+    tv_status status = file.descriptor >= 0 && fsync(file.descriptor) == 0
                            ? TV_OK
-                           : tvi_fail_errno(draft->file.path, "sync its directory");
-    if (descriptor >= 0)
-        close(descriptor);
-    free(directory);
+                           : tvi_fail_errno(path, "sync its directory");
+    tvi_file_close(&file);
     return status;
 }
 
@@ -170,11 +196,11 @@ tv_status tvi_new_file_publish(tvi_new_file *draft, bool sync)
     if (duplicate < 0 || close(duplicate) != 0 || (sync && fsync(draft->file.descriptor) != 0))
         return tvi_fail_errno(draft->file.path, "write");
     if ((draft->replace ? rename : rename_without_replacing)(draft->temporary, draft->target) != 0)
-        return errno == EEXIST ? fail_exists(draft->file.path)
+        return errno == EEXIST ? tvi_fail_exists(draft->file.path)
                                : tvi_fail_errno(draft->file.path, "create");
     free(draft->temporary);
     draft->temporary = NULL;
-    return sync ? sync_directory(draft) : TV_OK;
+    return sync ? tvi_sync_directory_of(draft->target) : TV_OK;
 }
 
 void tvi_new_file_end(tvi_new_file *draft)
@@ -184,4 +210,5 @@ void tvi_new_file_end(tvi_new_file *draft)
         unlink(draft->temporary);
     free(draft->temporary);
     free(draft->target);
+    draft->temporary = draft->target = NULL;
 }

@@ -1,7 +1,7 @@
-// Open files, and new files that get their name only when they are whole.
+// Open files, locks, and new files that get their name only when they are whole.
 #pragma once
 
-#include <tenview/backend.h>
+#include "io/support.h"
 
 typedef struct tvi_file {
     int descriptor;   ///< -1 when closed
@@ -22,6 +22,22 @@ tv_status tvi_file_write(const tvi_file *file, const void *buffer, size_t size, 
 /// Takes the disk space for `size` bytes now, where the file system can. Writing is then faster,
 /// and a disk that is too full shows before any work is done.
 tv_status tvi_file_reserve(const tvi_file *file, int64_t size);
+
+/// Opens the file at `path` anew, or makes it, and waits for a lock on one byte of it. That
+/// excludes threads as well as processes, and ends with the process at the latest.
+tv_status tvi_lock(tvi_file *lock, const char *path, int64_t byte);
+void tvi_unlock(tvi_file *lock);
+
+/// Opens a file with no name, in TMPDIR.
+tv_status tvi_scratch_file(tvi_file *file);
+
+#define TVI_DRAFT_PREFIX ".tenview-"
+
+/// A name for a draft in the directory of `path`, which no other thread or process is using.
+char *tvi_draft_name_beside(const char *path);
+
+tv_status tvi_sync_directory_of(const char *path);
+tv_status tvi_fail_exists(const char *path);
 
 /// A file under a temporary name, beside the one that it is to have.
 typedef struct tvi_new_file {

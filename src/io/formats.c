@@ -1,139 +1,190 @@
-// The table of formats, and opening, creating and saving through it.
+// The table of formats: how each is known by its content, and by its name.
+#include "io/formats.h"
+
 #include "io/npy.h"
 
-#include <string.h>
 #include <strings.h>
-#include <tenview/io.h>
-#include <tenview/tenview.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-typedef struct format {
-    const char *extension;
-    const char *magic;
-    tv_status (*read_header)(const tvi_file *file, int64_t size, tvi_raw_array *array);
-    tv_status (*write_header)(const tvi_file *file, tvi_raw_array *array);
-} format;
+#ifndef TVI_HAVE_SAFETENSORS
+const tvi_format TVI_SAFETENSORS = {"safetensors", .needs = "json-c"};
+const tvi_format TVI_CHECKPOINT = {"safetensors", .needs = "json-c"};
+#endif
+#ifndef TVI_HAVE_ZARR
+const tvi_format TVI_ZARR = {"zarr", .needs = "json-c, zstd, libdeflate, c-blosc, lz4 and ISA-L"};
+#endif
+#ifndef TVI_HAVE_ZIP
+const tvi_format TVI_NPZ = {"npz", .needs = "libzip and ISA-L"};
+#endif
+#ifndef TVI_HAVE_TIFF
+const tvi_format TVI_TIFF = {"tiff", .needs = "libtiff 4.5 and json-c"};
+#endif
+#ifndef TVI_HAVE_PNG
+const tvi_format TVI_PNG = {"png", .needs = "libpng"};
+#endif
+#ifndef TVI_HAVE_JPEG
+const tvi_format TVI_JPEG = {"jpeg", .needs = "libjpeg-turbo"};
+#endif
 
-static const format FORMATS[] = {
-    {".npy", TVI_NPY_MAGIC, tvi_npy_read_header, tvi_npy_write_header},
+#define READ                                                                                       \
+    ".npy, .npz, safetensors, Zarr, TIFF, PNG and JPEG, and raw data given its type and shape"
+#define WRITTEN ".npy, .npz, .safetensors, .zarr, .tif, .png and .raw"
+
+#define MAGIC(text) text, sizeof(text) - 1
+static const struct {
+    const char *start;
+    size_t length;
+    const tvi_format *format;
+    const char *what; ///< for a format that tenview does not read
+} MAGICS[] = {
+    {MAGIC(TVI_NPY_MAGIC), &TVI_NPY, NULL},
+    {MAGIC("PK\3\4"), &TVI_NPZ, NULL},
+    {MAGIC("PK\5\6"), &TVI_NPZ, NULL},
+    {MAGIC("II*\0"), &TVI_TIFF, NULL},
+    {MAGIC("MM\0*"), &TVI_TIFF, NULL},
+    {MAGIC("II+\0"), &TVI_TIFF, NULL},
+    {MAGIC("MM\0+"), &TVI_TIFF, NULL},
+    {MAGIC("\x89PNG"), &TVI_PNG, NULL},
+    {MAGIC("\xff\xd8\xff"), &TVI_JPEG, NULL},
+    {MAGIC("version https://git-lfs"), NULL,
+     "this is a Git LFS pointer, not the data: run 'git lfs pull'"},
+    {MAGIC("\x89HDF"), NULL, "this is an HDF5 file"},
+    {MAGIC("GGUF"), NULL, "this is a GGUF file"},
+    {MAGIC("\x1f\x8b"), NULL, "this is compressed with gzip"},
+    {MAGIC("\x80"), NULL, "this looks like a Python pickle"},
 };
-#define FORMATS_END (FORMATS + sizeof FORMATS / sizeof FORMATS[0])
-#define FORMAT_NAMES ".npy"
 
-static tv_status check_path(const char *path)
+static const struct {
+    const char *ending;
+    const tvi_format *format;
+} ENDINGS[] = {
+    {".npy", &TVI_NPY},   {".npz", &TVI_NPZ},  {".safetensors", &TVI_SAFETENSORS},
+    {".zarr", &TVI_ZARR}, {".tif", &TVI_TIFF}, {".index.json", &TVI_CHECKPOINT},
+    {".tiff", &TVI_TIFF}, {".png", &TVI_PNG},  {".jpeg", &TVI_JPEG},
+    {".jpg", &TVI_JPEG},  {".raw", &TVI_RAW},
+};
+
+static const char *const ZARR_DOCUMENTS[] = {"zarr.json", ".zarray", ".zgroup"};
+
+const tvi_format *tvi_if_built(const tvi_format *format, const char *path)
 {
-    if (path && *path)
-        return TV_OK;
-    tv_fail(TV_ERR_ARGUMENT, "the path is empty");
-    return TV_ERR_ARGUMENT;
+    if (!format->needs)
+        return format;
+    return TVI_REFUSE_NULL(TV_ERR_UNSUPPORTED,
+                           "%s: this tenview was built without the format %s, which needs %s", path,
+                           format->name, format->needs);
 }
 
-static tv_status read_header(const tvi_file *file, int64_t size, tvi_raw_array *array)
+bool tvi_is_zarr_directory(const char *path)
 {
-    char start[16] = "";
-    TV_TRY(
-        tvi_file_read(file, start, size < (int64_t)sizeof start ? (size_t)size : sizeof start, 0));
-    for (const format *f = FORMATS; f < FORMATS_END; f++)
-        if (memcmp(start, f->magic, strlen(f->magic)) == 0)
-            return f->read_header(file, size, array);
-    const char *problem = size == 0                     ? "the file is empty"
-                          : memcmp(start, "PK", 2) == 0 ? "this is a zip archive, such as an .npz"
-                          : (uint8_t)start[0] == 0x80   ? "this looks like a Python pickle"
-                                                        : "the content is of no known format";
-    return tv_fail(TV_ERR_FORMAT, "%s: %s; tenview reads " FORMAT_NAMES, file->path, problem);
+    for (size_t i = 0; i < TVI_COUNT(ZARR_DOCUMENTS); i++) {
+        TVI_OWN char *document = tvi_path(path, ZARR_DOCUMENTS[i]);
+        if (document && access(document, F_OK) == 0)
+            return true;
+    }
+    return false;
 }
 
-tv_view *tv_open(const char *path, const tv_open_options *options)
+static bool is_json(const char *start)
 {
-    static const tv_open_options DEFAULTS;
-    options = options ? options : &DEFAULTS;
-    if (check_path(path) != TV_OK)
+    start += strncmp(start, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+    return start[strspn(start, " \t\r\n")] == '{';
+}
+
+bool tvi_is_zarr_document(const char *path)
+{
+    for (size_t i = 0; i < TVI_COUNT(ZARR_DOCUMENTS); i++)
+        if (strcmp(tvi_base_name(path), ZARR_DOCUMENTS[i]) == 0)
+            return true;
+    return false;
+}
+
+const tvi_format *tvi_format_of_content(const tv_file *file)
+{
+    const char *path = file->path, *problem = NULL;
+    if (file->file.descriptor < 0)
+        return tvi_if_built(tvi_is_zarr_directory(path) ? &TVI_ZARR : &TVI_CHECKPOINT, path);
+    char start[64] = "";
+    if (tvi_file_read(&file->file, start, TVI_LESSER((size_t)file->size, sizeof start - 1), 0) !=
+        TV_OK)
         return NULL;
-    tvi_file file;
-    tvi_raw_array array;
-    int64_t size = 0;
-    tv_view *view = NULL;
-    if (tvi_file_open(&file, path, options->writable, &size) == TV_OK &&
-        read_header(&file, size, &array) == TV_OK) {
-        if (options->name)
-            tv_fail(TV_ERR_ARGUMENT, "%s: holds one tensor with no name, so none named '%s'", path,
-                    options->name);
-        else
-            view = tvi_raw_view(&file, &array, options->writable ? TVI_UPDATE : TVI_READ_ONLY);
+    // A safetensors file starts with a length, whose low bytes may look like anything.
+    if (memcmp(start + 4, "\0\0\0\0", 4) == 0 && is_json(start + 8))
+        return tvi_if_built(&TVI_SAFETENSORS, path);
+    for (size_t i = 0; !problem && i < TVI_COUNT(MAGICS); i++) {
+        if (memcmp(start, MAGICS[i].start, MAGICS[i].length) != 0)
+            continue;
+        if (MAGICS[i].format)
+            return tvi_if_built(MAGICS[i].format, path);
+        problem = MAGICS[i].what;
     }
-    tvi_file_close(&file);
-    return view;
+    if (memcmp(start + 8, "{\"", 2) == 0)
+        return tvi_if_built(&TVI_SAFETENSORS, path);
+    if (is_json(start))
+        return tvi_if_built(tvi_is_zarr_document(path) ? &TVI_ZARR : &TVI_CHECKPOINT, path);
+    return TVI_REFUSE_NULL(TV_ERR_FORMAT, "%s: %s; tenview reads " READ, path,
+                           file->size == 0 ? "the file is empty"
+                           : problem       ? problem
+                                           : "the content is of no known format");
 }
 
-static const format *format_for_name(const char *path)
+size_t tvi_zarr_root_length(const char *path)
 {
-    const char *extension = strrchr(path, '.');
-    for (const format *f = FORMATS; extension && f < FORMATS_END; f++)
-        if (strcasecmp(extension, f->extension) == 0)
-            return f;
-    tv_fail(TV_ERR_UNSUPPORTED,
-            "%s: the name does not end in that of a format; tenview writes " FORMAT_NAMES, path);
-    return NULL;
+    size_t length = 0;
+    for (const char *at = path; (at = strcasestr(at, ".zarr")); at++)
+        if (at[5] == '\0' || at[5] == '/')
+            length = (size_t)(at - path) + 5;
+    return length;
 }
 
-/// Writes the file from `source`, or without one makes a file of zeros and a view of it.
-static tv_status fill(tvi_new_file *draft, const format *f, tvi_raw_array *array, tv_view *source,
-                      const tv_write_options *options, tv_view **created)
+static const tvi_format *format_named(const char *name)
 {
-    TV_TRY(f->write_header(&draft->file, array));
-    TV_AUTO tv_view *view = tvi_raw_view(&draft->file, array, source ? TVI_FILL_NEW : TVI_UPDATE);
-    if (!view)
-        return tv_last_status();
-    if (source) {
-        TV_TRY(tvi_file_reserve(&draft->file, array->offset + tvi_raw_size(array)));
-        TV_TRY(tv_copy(view, source, options->copy));
-    } else if (ftruncate(draft->file.descriptor, array->offset + tvi_raw_size(array)) != 0) {
-        return tvi_fail_errno(draft->file.path, "create");
-    }
-    TV_TRY(tvi_new_file_publish(draft, options->sync));
-    if (created)
-        *created = tv_retain(view);
-    return TV_OK;
+    for (size_t i = 0; i < TVI_COUNT(ENDINGS); i++)
+        if (strcasecmp(name + (*name == '.'), ENDINGS[i].ending + 1) == 0)
+            return ENDINGS[i].format;
+    if (strcasecmp(name, "zarr2") == 0 || strcasecmp(name, "zarr3") == 0)
+        return &TVI_ZARR;
+    if (strcasecmp(name, "model") == 0)
+        return &TVI_CHECKPOINT;
+    return TVI_REFUSE_NULL(
+        TV_ERR_ARGUMENT,
+        "unknown format '%.100s': expected npy, npz, safetensors, model, zarr2, zarr3, "
+        "tiff, png or raw",
+        name);
 }
 
-static tv_status write_file(const char *path, tvi_raw_array *array, tv_view *source,
-                            const tv_write_options *options, tv_view **created)
+static const tvi_format *format_of_path(const char *path)
 {
-    static const tv_write_options DEFAULTS;
-    options = options ? options : &DEFAULTS;
-    TV_TRY(check_path(path));
-    const format *f = format_for_name(path);
-    if (!f || tvi_raw_size(array) < 0)
-        return tv_last_status();
-    bool replace = options->if_exists == TV_IF_EXISTS_REPLACE ||
-                   (options->if_exists == TV_IF_EXISTS_DEFAULT && source);
-    tvi_new_file draft;
-    tv_status status = tvi_new_file_begin(&draft, path, replace);
-    if (status == TV_OK)
-        status = fill(&draft, f, array, source, options, created);
-    tvi_new_file_end(&draft);
-    return status;
+    for (size_t i = 0; i < TVI_COUNT(ENDINGS); i++)
+        if (tvi_ends_with(path, ENDINGS[i].ending))
+            return ENDINGS[i].format;
+    if (tvi_zarr_root_length(path) > 0 || tvi_is_zarr_directory(path))
+        return &TVI_ZARR;
+    struct stat facts;
+    if (tvi_ends_with(path, "/") || (stat(path, &facts) == 0 && S_ISDIR(facts.st_mode)))
+        return &TVI_CHECKPOINT;
+    return TVI_REFUSE_NULL(TV_ERR_UNSUPPORTED,
+                           "%s: the name does not end in that of a format; tenview writes " WRITTEN
+                           ", and a model directory for a name that ends in '/'",
+                           path);
 }
 
-tv_status tv_save(const char *path, tv_view *view, const tv_write_options *options)
+const tvi_format *tvi_format_to_write(const char *path, const char *name)
 {
-    if (!view)
-        return tv_copy(NULL, NULL, NULL); // fails as any call does that is given no view
-    if (tv_is_quantized(view))
-        return tv_fail(
-            TV_ERR_UNSUPPORTED,
-            "%s: the format cannot hold scales; save the real values, from astype, or the "
-            "codes, from stored(), and their parameters apart",
-            path ? path : "");
-    return write_file(path, &(tvi_raw_array){.dtype = tv_type(view), .shape = tv_shape(view)}, view,
-                      options, NULL);
+    if (!path || !*path)
+        return TVI_REFUSE_NULL(TV_ERR_ARGUMENT, "the path is empty");
+    const tvi_format *format = name ? format_named(name) : format_of_path(path);
+    if (format == &TVI_SAFETENSORS && tvi_ends_with(path, ".index.json"))
+        format = &TVI_CHECKPOINT;
+    if (format == &TVI_JPEG)
+        return TVI_REFUSE_NULL(TV_ERR_UNSUPPORTED,
+                               "%s: tenview reads JPEG but does not write it; use .png", path);
+    return format ? tvi_if_built(format, path) : NULL;
 }
 
-tv_view *tv_create(const char *path, tv_dtype dtype, const tv_extents *shape,
-                   const tv_write_options *options)
+const char *tv_format_for_path(const char *path, const char *format)
 {
-    tv_view *view = NULL;
-    if (tv_extents_count(shape) >= 0)
-        write_file(path, &(tvi_raw_array){.dtype = dtype, .shape = *shape}, NULL, options, &view);
-    return view;
+    const tvi_format *found = tvi_format_to_write(path, format);
+    return found == &TVI_CHECKPOINT ? "model" : found ? found->name : NULL;
 }

@@ -1,11 +1,10 @@
-// Parses and writes .npy headers: a magic string, a version, a length, and a Python dict literal.
+// The .npy format. Its header is a magic string, a version, a length, and a Python dict literal.
 #include "io/npy.h"
 
+#include "io/raw.h"
+
 #include <errno.h>
-#include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 enum {
     MAGIC_SIZE = sizeof TVI_NPY_MAGIC - 1,
@@ -85,36 +84,50 @@ static const char *meaning_of_foreign_type(const char *code)
     }
 }
 
-static tv_status parse_type(parser *p, tvi_raw_array *array)
+tv_status tvi_npy_parse_type(const char *path, const char *descr, tv_dtype *dtype,
+                             tv_byte_order *order)
+{
+    const char *code = descr + (descr[0] != '\0' && strchr("<>=|", descr[0]));
+    *order = descr[0] == '>' ? TV_BIG_ENDIAN : TV_LITTLE_ENDIAN;
+    char spaced[64];
+    snprintf(spaced, sizeof spaced, " %s ", code);
+    for (int i = 0; i < TYPE_COUNT; i++) {
+        *dtype = TYPES[i].dtype;
+        if (strcmp(code, TYPES[i].code) == 0 || strcmp(code, tv_dtype_name(*dtype)) == 0 ||
+            strstr(TYPES[i].aliases, spaced))
+            return TV_OK;
+    }
+    if (code[0] == 'O' || strcmp(code, "object") == 0)
+        return tv_fail(TV_ERR_UNSUPPORTED, "%s: holds pickled Python objects, not numbers", path);
+    return tv_fail(TV_ERR_UNSUPPORTED, "%s: has type '%s': %s", path, descr,
+                   meaning_of_foreign_type(code));
+}
+
+bool tvi_npy_format_type(tv_dtype dtype, char descr[8])
+{
+    for (int i = 0; i < TYPE_COUNT; i++)
+        if (TYPES[i].dtype == dtype)
+            return snprintf(descr, 8, "%c%s", tv_dtype_size(dtype) > 1 ? '<' : '|', TYPES[i].code) >
+                   0;
+    return false;
+}
+
+static tv_status parse_type(parser *p, tv_raw_layout *array)
 {
     if (accept(p, "[") || accept(p, "("))
         return tv_fail(TV_ERR_UNSUPPORTED, "%s: holds records with fields, not numbers", p->path);
     char descr[64];
     TV_TRY(parse_string(p, descr, sizeof descr));
-    const char *code = descr + (descr[0] != '\0' && strchr("<>=|", descr[0]));
-    array->byte_order = descr[0] == '>' ? TV_BIG_ENDIAN : TV_LITTLE_ENDIAN;
-    char spaced[sizeof descr + 2];
-    snprintf(spaced, sizeof spaced, " %s ", code);
-    for (int i = 0; i < TYPE_COUNT; i++) {
-        array->dtype = TYPES[i].dtype;
-        if (strcmp(code, TYPES[i].code) == 0 || strcmp(code, tv_dtype_name(array->dtype)) == 0 ||
-            strstr(TYPES[i].aliases, spaced))
-            return TV_OK;
-    }
-    if (code[0] == 'O' || strcmp(code, "object") == 0)
-        return tv_fail(TV_ERR_UNSUPPORTED, "%s: holds pickled Python objects, not numbers",
-                       p->path);
-    return tv_fail(TV_ERR_UNSUPPORTED, "%s: has type '%s': %s", p->path, descr,
-                   meaning_of_foreign_type(code));
+    return tvi_npy_parse_type(p->path, descr, &array->dtype, &array->byte_order);
 }
 
-static tv_status parse_order(parser *p, tvi_raw_array *array)
+static tv_status parse_order(parser *p, tv_raw_layout *array)
 {
     array->first_axis_fastest = accept(p, "True");
     return array->first_axis_fastest || accept(p, "False") ? TV_OK : malformed(p, "True or False");
 }
 
-static tv_status parse_shape(parser *p, tvi_raw_array *array)
+static tv_status parse_shape(parser *p, tv_raw_layout *array)
 {
     tv_extents *shape = &array->shape;
     if (!accept(p, "("))
@@ -137,11 +150,11 @@ static tv_status parse_shape(parser *p, tvi_raw_array *array)
     return TV_OK;
 }
 
-static tv_status parse_dict(parser *p, tvi_raw_array *array)
+static tv_status parse_dict(parser *p, tv_raw_layout *array)
 {
     static const struct {
         const char *key;
-        tv_status (*parse)(parser *p, tvi_raw_array *array);
+        tv_status (*parse)(parser *p, tv_raw_layout *array);
     } FIELDS[3] = {{"descr", parse_type}, {"fortran_order", parse_order}, {"shape", parse_shape}};
     bool seen[3] = {false};
     if (!accept(p, "{"))
@@ -168,14 +181,17 @@ static tv_status parse_dict(parser *p, tvi_raw_array *array)
 }
 
 /// Sets where the dict starts, and where the data does.
-static tv_status read_preamble(const tvi_file *file, int64_t size, int64_t *start, int64_t *end)
+static tv_status read_preamble(const tvi_npy_source *file, int64_t size, int64_t *start,
+                               int64_t *end)
 {
     uint8_t bytes[MAGIC_SIZE + 6] = {0};
     if (size < (int64_t)sizeof bytes)
         return tv_fail(TV_ERR_FORMAT,
                        "%s: truncated: the file ends in its header, after %" PRId64 " bytes",
                        file->path, size);
-    TV_TRY(tvi_file_read(file, bytes, sizeof bytes, 0));
+    TV_TRY(file->read(file->context, 0, bytes, sizeof bytes));
+    if (memcmp(bytes, TVI_NPY_MAGIC, MAGIC_SIZE) != 0)
+        return tv_fail(TV_ERR_FORMAT, "%s: does not start as an .npy file does", file->path);
     const uint8_t *version = bytes + MAGIC_SIZE;
     if (version[0] < 1 || version[0] > 3 || version[1] != 0)
         return tv_fail(TV_ERR_UNSUPPORTED, "%s: .npy version %d.%d is unknown", file->path,
@@ -195,20 +211,17 @@ static tv_status read_preamble(const tvi_file *file, int64_t size, int64_t *star
     return TV_OK;
 }
 
-tv_status tvi_npy_read_header(const tvi_file *file, int64_t size, tvi_raw_array *array)
+tv_status tvi_npy_read_header(const tvi_npy_source *file, int64_t size, tv_raw_layout *array)
 {
     int64_t start = 0;
     TV_TRY(read_preamble(file, size, &start, &array->offset));
     size_t length = (size_t)(array->offset - start);
-    char *text = calloc(1, length + 1);
-    tv_status status =
-        text ? tvi_file_read(file, text, length, start) : tvi_fail_errno(file->path, "read");
-    if (text && status == TV_OK)
-        status = parse_dict(&(parser){text, file->path}, array);
-    free(text);
-    TV_TRY(status);
+    TVI_OWN char *text = tvi_zeros(length);
+    TVI_NEED(text);
+    TV_TRY(file->read(file->context, start, text, length));
+    TV_TRY(parse_dict(&(parser){text, file->path}, array));
 
-    int64_t promised = tvi_raw_size(array);
+    int64_t promised = tvi_tensor_bytes(array->dtype, &array->shape);
     if (promised < 0)
         return tv_fail(tv_last_status(), "%s: %s", file->path, tv_last_error());
     if (promised > size - array->offset)
@@ -219,34 +232,49 @@ tv_status tvi_npy_read_header(const tvi_file *file, int64_t size, tvi_raw_array 
     return TV_OK;
 }
 
-tv_status tvi_npy_write_header(const tvi_file *file, tvi_raw_array *array)
+tv_status tvi_npy_make_header(const tv_view *view, char header[TVI_NPY_HEADER_ROOM], size_t *size)
 {
-    int type = 0;
-    while (type < TYPE_COUNT && TYPES[type].dtype != array->dtype)
-        type++;
-    if (type == TYPE_COUNT)
-        return tv_fail(TV_ERR_TYPE,
-                       "%s: the .npy format has no type for %s; convert it to float32, "
-                       "which holds every such value",
-                       file->path, tv_dtype_name(array->dtype));
-
-    char shape[24 * TV_MAX_RANK], header[sizeof shape + 256];
-    tv_extents_format(&array->shape, shape, sizeof shape);
+    char descr[8];
+    if (!tvi_npy_format_type(tv_type(view), descr))
+        return TVI_REFUSE(TV_ERR_TYPE,
+                          "the .npy format has no type for %s; convert it to float32, "
+                          "which holds every such value",
+                          tv_dtype_name(tv_type(view)));
+    tv_extents extents = tv_shape(view);
+    tvi_shape_text shape = tvi_shape_of(&extents);
     const size_t start = MAGIC_SIZE + 4;
-    size_t used = start + (size_t)snprintf(
-                              header + start, sizeof header - start,
-                              "{'descr': '%c%s', 'fortran_order': False, 'shape': %s, }",
-                              tv_dtype_size(array->dtype) > 1 ? '<' : '|', TYPES[type].code, shape);
-    size_t spare = array->shape.rank > 0 ? GROWTH_DIGITS - strcspn(shape + 1, ",") : 0;
-    size_t end = ((used + spare + 1) / ALIGNMENT + 1) * ALIGNMENT;
-    memset(header + used, ' ', end - used);
-    header[end - 1] = '\n';
-    uint16_t length = (uint16_t)(end - start);
+    size_t used = start + (size_t)snprintf(header + start, TVI_NPY_HEADER_ROOM - start,
+                                           "{'descr': '%s', 'fortran_order': False, 'shape': %s, }",
+                                           descr, shape.chars);
+    size_t spare = extents.rank > 0 ? GROWTH_DIGITS - strcspn(shape.chars + 1, ",") : 0;
+    *size = ((used + spare + 1) / ALIGNMENT + 1) * ALIGNMENT;
+    memset(header + used, ' ', *size - used);
+    header[*size - 1] = '\n';
+    uint16_t length = (uint16_t)(*size - start);
     memcpy(header, TVI_NPY_MAGIC "\x01", MAGIC_SIZE + 2);
     memcpy(header + MAGIC_SIZE + 2, &length, sizeof length);
-
-    array->byte_order = TV_LITTLE_ENDIAN;
-    array->first_axis_fastest = false;
-    array->offset = (int64_t)end;
-    return tvi_file_write(file, header, end, 0);
+    return TV_OK;
 }
+
+static tv_status read_file(void *file, int64_t offset, void *buffer, size_t size)
+{
+    return tvi_file_read(file, buffer, size, offset);
+}
+
+static tv_status open_npy(tv_file *file)
+{
+    return tvi_npy_read_header(&(tvi_npy_source){file->path, read_file, &file->file}, file->size,
+                               &file->layout);
+}
+
+static tv_status write_npy(const tvi_saving *saving, const tvi_file *file)
+{
+    char header[TVI_NPY_HEADER_ROOM];
+    size_t size;
+    TV_TRY(tvi_npy_make_header(saving->entries->view, header, &size));
+    TV_TRY(tvi_file_write(file, header, size, 0));
+    return tvi_raw_write_all(file, (int64_t)size, saving->entries, 1, saving->options->copy);
+}
+
+const tvi_format TVI_NPY = {"npy", .open = open_npy, .view = tvi_raw_file_view, .write = write_npy,
+                            .updates = true};

@@ -1,13 +1,11 @@
-// Reads and writes regions of a packed array with pread and pwrite. The file is never mapped, so
-// that one cut short gives an error rather than a signal.
+// Reads and writes regions of a packed array with pread and pwrite. Unless the user asks, the file
+// is not mapped, so that one cut short gives an error rather than a signal.
 #include "io/raw.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <stdlib.h>
-#include <string.h>
+#include <stdio.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
-#include <tenview/tenview.h>
+#include <unistd.h>
 
 // Reading a gap of this size costs about as much as another call.
 enum {
@@ -15,53 +13,113 @@ enum {
     COVER_BYTES = 256 * 1024
 };
 
+/// Offsets and strides count elements, which may be half bytes.
 typedef struct raw {
-    tvi_file file;
+    tvi_tensor tensor;
+    const tvi_file *file;
     tv_dtype dtype;
-    int64_t offset;
-    tv_extents strides; ///< in bytes
-    char path[];
+    int64_t start; ///< in bytes
+    tv_extents strides;
+    tvi_read_hook *hook;
+    void *hook_context;
 } raw;
 
 /// A region on its way between a file and a packed buffer.
 typedef struct passage {
     const raw *array;
     const tv_extents *size;
+    int64_t item;                   ///< bytes in an element; 0 for half a byte
     int64_t span[TV_MAX_RANK + 1];  ///< in the file, of the region's axes from this one inward
-    int64_t bytes[TV_MAX_RANK + 1]; ///< in the buffer
+    int64_t count[TV_MAX_RANK + 1]; ///< in the buffer
     int covered;                    ///< from this axis inward, gaps are read along
-    uint8_t *cover;
+    uint8_t *buffer, *cover;
     bool write;
 } passage;
 
-/// Reads `count` indices of `axis`, gaps and all, and packs them.
-static tv_status read_covering(const passage *p, int axis, int64_t count, int64_t offset,
-                               uint8_t *buffer)
+static tv_status move_bytes(const passage *p, uint8_t *bytes, int64_t size, int64_t offset)
 {
-    tv_extents shape, strides;
-    size_t rank = (size_t)(p->size->rank - axis);
-    TV_TRY(tv_extents_from(&shape, p->size->v + axis, rank));
-    TV_TRY(tv_extents_from(&strides, p->array->strides.v + axis, rank));
-    shape.v[0] = count;
-    size_t span = (size_t)((count - 1) * strides.v[0] + p->span[axis + 1]);
-    TV_TRY(tvi_file_read(&p->array->file, p->cover, span, offset));
-    TV_AUTO tv_view *view =
-        tv_wrap(p->cover, span, p->array->dtype, &shape, &(tv_wrap_options){.strides = &strides});
-    return tv_read(view, NULL, buffer, (size_t)(count * p->bytes[axis + 1]));
+    offset += p->array->start;
+    return p->write ? tvi_file_write(p->array->file, bytes, (size_t)size, offset)
+                    : tvi_file_read(p->array->file, bytes, (size_t)size, offset);
 }
 
-static tv_status move_axis(const passage *p, int axis, int64_t offset, uint8_t *buffer)
+static tv_view *wrap_halves(const passage *p, uint8_t *bytes, int64_t first, int64_t count)
 {
-    if (p->span[axis] == p->bytes[axis])
-        return p->write ? tvi_file_write(&p->array->file, buffer, (size_t)p->bytes[axis], offset)
-                        : tvi_file_read(&p->array->file, buffer, (size_t)p->bytes[axis], offset);
+    return tv_wrap(bytes, SIZE_MAX, p->array->dtype, TV_EXTENTS(count),
+                   &(tv_wrap_options){.offset = 4 * (size_t)first, .in_bits = true});
+}
+
+/// Moves half bytes through whole ones, which are first read if some of their halves must stay.
+static tv_status shift_halves(const passage *p, int64_t count, int64_t in_file, int64_t in_buffer)
+{
+    int64_t size = (in_file % 2 + count + 1) / 2;
+    TVI_OWN uint8_t *bytes = tvi_zeros((size_t)size);
+    TVI_NEED(bytes);
+    TV_AUTO tv_view *theirs = wrap_halves(p, bytes, in_file % 2, count);
+    TV_AUTO tv_view *ours = wrap_halves(p, p->buffer, in_buffer, count);
+    if (!p->write || 2 * size != count)
+        TV_TRY(tvi_file_read(p->array->file, bytes, (size_t)size, p->array->start + in_file / 2));
+    TV_TRY(p->write ? tv_copy(theirs, ours, NULL) : tv_copy(ours, theirs, NULL));
+    return p->write ? move_bytes(p, bytes, size, in_file / 2) : TV_OK;
+}
+
+/// Another writer may be after the other half of the byte.
+static tv_status write_half(const passage *p, int64_t in_file, int64_t in_buffer)
+{
+    char again[32];
+    snprintf(again, sizeof again, "/proc/self/fd/%d", p->array->file->descriptor);
+    tvi_file lock;
+    TV_TRY(tvi_lock(&lock, again, p->array->start + in_file / 2));
+    tv_status status = shift_halves(p, 1, in_file, in_buffer);
+    tvi_unlock(&lock);
+    return status;
+}
+
+static tv_status move_run(const passage *p, int64_t count, int64_t in_file, int64_t in_buffer)
+{
+    if (p->item > 0)
+        return move_bytes(p, p->buffer + in_buffer * p->item, count * p->item, in_file * p->item);
+    if (p->write && in_file % 2 == 1) {
+        TV_TRY(write_half(p, in_file++, in_buffer++));
+        count--;
+    }
+    if (p->write && count % 2 == 1) {
+        count--;
+        TV_TRY(write_half(p, in_file + count, in_buffer + count));
+    }
+    if ((count | in_file | in_buffer) % 2 == 0)
+        return move_bytes(p, p->buffer + in_buffer / 2, count / 2, in_file / 2);
+    return shift_halves(p, count, in_file, in_buffer);
+}
+
+/// Reads `count` indices of `axis`, gaps and all, and packs them.
+static tv_status read_covering(const passage *p, int axis, int64_t count, int64_t in_file,
+                               int64_t in_buffer)
+{
+    tv_extents shape = {.rank = p->size->rank - axis}, strides = shape;
+    for (int i = 0; i < shape.rank; i++) {
+        shape.v[i] = i == 0 ? count : p->size->v[axis + i];
+        strides.v[i] = p->array->strides.v[axis + i] * p->item;
+    }
+    int64_t span = (count - 1) * strides.v[0] + p->span[axis + 1] * p->item;
+    TV_TRY(move_bytes(p, p->cover, span, in_file * p->item));
+    TV_AUTO tv_view *view = tv_wrap(p->cover, (size_t)span, p->array->dtype, &shape,
+                                    &(tv_wrap_options){.strides = &strides});
+    return tv_read(view, NULL, p->buffer + in_buffer * p->item,
+                   (size_t)(count * p->count[axis + 1] * p->item));
+}
+
+static tv_status move_axis(const passage *p, int axis, int64_t in_file, int64_t in_buffer)
+{
+    if (p->span[axis] == p->count[axis])
+        return move_run(p, p->count[axis], in_file, in_buffer);
     int64_t stride = p->array->strides.v[axis], size = p->size->v[axis];
-    int64_t batch = axis >= p->covered ? COVER_BYTES / stride : 0;
+    int64_t batch = axis >= p->covered ? COVER_BYTES / (stride * p->item) : 0;
     for (int64_t i = 0, count; i < size; i += count) {
-        count = batch == 0 ? 1 : batch < size - i ? batch : size - i;
-        uint8_t *part = buffer + i * p->bytes[axis + 1];
-        TV_TRY(batch == 0 ? move_axis(p, axis + 1, offset + i * stride, part)
-                          : read_covering(p, axis, count, offset + i * stride, part));
+        count = batch == 0 ? 1 : TVI_LESSER(batch, size - i);
+        int64_t from = in_file + i * stride, to = in_buffer + i * p->count[axis + 1];
+        TV_TRY(batch == 0 ? move_axis(p, axis + 1, from, to)
+                          : read_covering(p, axis, count, from, to));
     }
     return TV_OK;
 }
@@ -69,28 +127,31 @@ static tv_status move_axis(const passage *p, int axis, int64_t offset, uint8_t *
 static tv_status move_region(const raw *array, const tv_region *region, uint8_t *buffer, bool write)
 {
     int rank = region->size.rank;
-    passage p = {.array = array, .size = &region->size, .covered = rank, .write = write};
-    int64_t offset = array->offset;
-    p.span[rank] = p.bytes[rank] = (int64_t)tv_dtype_size(array->dtype);
+    passage p = {array,           &region->size,    tv_dtype_bits(array->dtype) / 8,
+                 .covered = rank, .buffer = buffer, .write = write};
+    int64_t first = 0;
+    p.span[rank] = p.count[rank] = 1;
     for (int i = rank - 1; i >= 0; i--) {
         int64_t stride = array->strides.v[i], size = region->size.v[i];
-        if (!write && p.covered == i + 1 && (size == 1 || stride - p.span[i + 1] <= LARGEST_GAP))
+        if (!write && p.item > 0 && p.covered == i + 1 &&
+            (size == 1 || (stride - p.span[i + 1]) * p.item <= LARGEST_GAP))
             p.covered = i;
         p.span[i] = (size - 1) * stride + p.span[i + 1];
-        p.bytes[i] = size * p.bytes[i + 1];
-        offset += region->origin.v[i] * stride;
+        p.count[i] = size * p.count[i + 1];
+        first += region->origin.v[i] * stride;
     }
-    if (p.span[p.covered] > p.bytes[p.covered] && !(p.cover = malloc(COVER_BYTES)))
-        return tvi_fail_errno(array->path, "read");
-    tv_status status = move_axis(&p, 0, offset, buffer);
-    free(p.cover);
-    return status;
+    TVI_OWN uint8_t *cover = NULL;
+    if (p.span[p.covered] > p.count[p.covered])
+        TVI_NEED(p.cover = cover = tvi_bytes(COVER_BYTES));
+    return move_axis(&p, 0, first, 0);
 }
 
 static tv_status read_region(void *context, const tv_region *region, void *buffer, size_t size)
 {
-    (void)size;
-    return move_region(context, region, buffer, false);
+    const raw *self = context;
+    if (self->hook)
+        TV_TRY(self->hook(self->hook_context, size));
+    return move_region(self, region, buffer, false);
 }
 
 static tv_status write_region(void *context, const tv_region *region, const void *buffer,
@@ -100,54 +161,165 @@ static tv_status write_region(void *context, const tv_region *region, const void
     return move_region(context, region, (void *)buffer, true);
 }
 
-static void release(void *context)
+static void place(raw *self, const tvi_file *file, tv_dtype dtype, const tv_extents *shape,
+                  int64_t start)
 {
-    tvi_file_close(&((raw *)context)->file);
+    self->file = file;
+    self->dtype = dtype;
+    self->start = start;
+    self->strides.rank = shape->rank;
+    for (int64_t i = shape->rank - 1, stride = 1; i >= 0; stride *= shape->v[i--])
+        self->strides.v[i] = stride;
+}
+
+typedef struct mapping {
+    void *address;
+    size_t size;
+} mapping;
+
+static void unmap(void *context)
+{
+    munmap(((mapping *)context)->address, ((mapping *)context)->size);
     free(context);
 }
 
-int64_t tvi_raw_size(const tvi_raw_array *array)
+static tv_view *mapped_view(const tvi_file *source, const tv_raw_layout *layout,
+                            const tv_extents *shape, bool writable)
 {
-    size_t offset, size;
-    return tv_strided_span(array->dtype, &array->shape, NULL, &offset, &size) == TV_OK
-               ? (int64_t)size
-               : -1;
+    int64_t lead = layout->offset % sysconf(_SC_PAGESIZE);
+    mapping *m = tvi_bytes(sizeof *m);
+    if (!m)
+        return NULL;
+    m->size = (size_t)TVI_GREATER(lead + tvi_tensor_bytes(layout->dtype, shape), 1);
+    m->address = mmap(NULL, m->size, PROT_READ | (writable ? PROT_WRITE : 0), MAP_SHARED,
+                      source->descriptor, layout->offset - lead);
+    tv_wrap_options options = {.offset = (size_t)lead,
+                               .byte_order = layout->byte_order,
+                               .read_only = !writable,
+                               .release = unmap,
+                               .release_context = m};
+    tv_view *view = NULL;
+    if (m->address == MAP_FAILED) {
+        tvi_fail_errno(source->path, "map");
+        free(m);
+    } else if (!(view = tv_wrap(m->address, m->size, layout->dtype, shape, &options))) {
+        unmap(m);
+    }
+    return view;
 }
 
-tv_view *tvi_raw_view(const tvi_file *file, const tvi_raw_array *array, tvi_access access)
+tv_view *tvi_raw_view(tv_file *file, const char *name, const tvi_file *source,
+                      const tv_raw_layout *layout, tvi_read_hook *hook, void *hook_context)
 {
-    struct stat facts;
-    raw *self = malloc(sizeof *self + strlen(file->path) + 1);
-    if (!self || fstat(file->descriptor, &facts) != 0 ||
-        (self->file.descriptor = fcntl(file->descriptor, F_DUPFD_CLOEXEC, 0)) < 0) {
-        tvi_fail_errno(file->path, "open");
-        free(self);
-        return NULL;
-    }
-    self->file.path = memcpy(self->path, file->path, strlen(file->path) + 1);
-    self->dtype = array->dtype;
-    self->offset = array->offset;
-
     // The storage has its axes in the file's order.
-    tv_extents shape = array->shape, order = array->shape;
-    int64_t stride = (int64_t)tv_dtype_size(array->dtype);
-    self->strides.rank = shape.rank;
-    for (int i = shape.rank - 1; i >= 0; i--) {
-        order.v[i] = array->first_axis_fastest ? shape.rank - 1 - i : i;
-        shape.v[i] = array->shape.v[order.v[i]];
-        self->strides.v[i] = stride;
-        stride *= shape.v[i];
+    tv_extents shape = layout->shape, order = layout->shape;
+    for (int i = 0; i < shape.rank; i++) {
+        order.v[i] = layout->first_axis_fastest ? shape.rank - 1 - i : i;
+        shape.v[i] = layout->shape.v[order.v[i]];
     }
-    tv_storage_ops ops = {.read = read_region,
-                          .write = access == TVI_READ_ONLY ? NULL : write_region,
-                          .release = release};
-    tv_storage_options options = {.name = file->path,
-                                  .byte_order = array->byte_order,
-                                  .thread_safe = true,
-                                  .disposable = access == TVI_FILL_NEW,
-                                  .identity = {facts.st_dev, facts.st_ino}};
-    TV_AUTO tv_view *stored = tv_from_storage(&ops, self, array->dtype, &shape, &options);
-    if (!stored)
-        release(self);
+    TV_AUTO tv_view *stored = NULL;
+    if (file->options.map && !hook) {
+        stored = mapped_view(source, layout, &shape, file->options.writable);
+        return tv_permute(stored, &order);
+    }
+    raw *self = tvi_tensor_new(sizeof *self, file, name);
+    if (!self)
+        return NULL;
+    place(self, source, layout->dtype, &shape, layout->offset);
+    self->hook = hook;
+    self->hook_context = hook_context;
+    struct stat facts = {0};
+    fstat(source->descriptor, &facts);
+    stored = tvi_tensor_view(
+        &self->tensor,
+        (tv_storage_ops){.read = read_region, .write = write_region, .release = tvi_tensor_free},
+        layout->dtype, &shape,
+        (tv_storage_options){.byte_order = layout->byte_order,
+                             .parallel = true,
+                             .identity = {facts.st_dev, facts.st_ino}});
     return tv_permute(stored, &order);
 }
+
+tv_view *tvi_raw_file_view(tv_file *file, const char *name, size_t member)
+{
+    (void)member;
+    return tvi_raw_view(file, name, &file->file, &file->layout, NULL, NULL);
+}
+
+tv_status tvi_raw_write_all(const tvi_file *file, int64_t offset, const tv_entry *entries,
+                            size_t count, const tv_copy_options *options)
+{
+    int64_t end = offset;
+    bool blank = false;
+    for (const tv_entry *e = entries; e < entries + count; e++) {
+        if (__builtin_add_overflow(end, tv_packed_size(tv_type(e->view), tv_count(e->view)), &end))
+            return TVI_REFUSE(TV_ERR_LIMIT, "the size of the file overflows");
+        blank |= tvi_is_blank(e->view);
+    }
+    if (!blank)
+        TV_TRY(tvi_file_reserve(file, end));
+    if (ftruncate(file->descriptor, end) != 0)
+        return tvi_fail_errno(file->path, "write");
+
+    for (const tv_entry *e = entries; e < entries + count; e++) {
+        raw self;
+        tv_extents shape = tv_shape(e->view);
+        place(&self, file, tv_type(e->view), &shape, offset);
+        TV_AUTO tv_view *target = tv_from_storage(
+            &(tv_storage_ops){.write = write_region}, &self, self.dtype, &shape,
+            &(tv_storage_options){.name = file->path, .parallel = true, .disposable = true});
+        TV_TRY(tvi_write_entry(target, e, options));
+        offset += (int64_t)tv_packed_size(self.dtype, tv_count(e->view));
+    }
+    return TV_OK;
+}
+
+// Raw files ---------------------------------------------------------------------------------------
+
+/// Works out a size of -1 from the `room` in the file.
+static tv_status settle_shape(tv_raw_layout *layout, int64_t room)
+{
+    tv_extents *shape = &layout->shape;
+    for (int i = 0; i < shape->rank && i < TV_MAX_RANK; i++) {
+        if (shape->v[i] != -1)
+            continue;
+        shape->v[i] = 1;
+        TVI_NEED(tvi_tensor_bytes(layout->dtype, shape) >= 0);
+        int64_t bits = tv_extents_count(shape) * tv_dtype_bits(layout->dtype);
+        if (bits == 0 || room * 8 % bits != 0)
+            return TVI_REFUSE(TV_ERR_SHAPE, "its %" PRId64 " bytes are not a whole number of %s %s",
+                              room, tv_dtype_name(layout->dtype), tvi_shape_of(shape).chars);
+        shape->v[i] = room * 8 / bits;
+    }
+    return TV_OK;
+}
+
+static tv_status check_layout(tv_raw_layout *layout, int64_t size)
+{
+    if (layout->offset < 0 || layout->offset > size)
+        return TVI_REFUSE(TV_ERR_RANGE, "the offset %" PRId64 " is outside its %" PRId64 " bytes",
+                          layout->offset, size);
+    TV_TRY(settle_shape(layout, size - layout->offset));
+    int64_t needed = tvi_tensor_bytes(layout->dtype, &layout->shape);
+    TVI_NEED(needed >= 0);
+    if (needed > size - layout->offset)
+        return TVI_REFUSE(TV_ERR_FORMAT,
+                          "%s %s takes %" PRId64
+                          " bytes, and from the offset on the file has %" PRId64,
+                          tv_dtype_name(layout->dtype), tvi_shape_of(&layout->shape).chars, needed,
+                          size - layout->offset);
+    return TV_OK;
+}
+
+static tv_status open_raw(tv_file *file)
+{
+    return tvi_blame(file->path, check_layout(&file->layout, file->size));
+}
+
+static tv_status write_raw(const tvi_saving *saving, const tvi_file *file)
+{
+    return tvi_raw_write_all(file, 0, saving->entries, 1, saving->options->copy);
+}
+
+const tvi_format TVI_RAW = {"raw", .open = open_raw, .view = tvi_raw_file_view, .write = write_raw,
+                            .updates = true};

@@ -1,24 +1,19 @@
 // A packed array at some offset in a file, as storage.
 #pragma once
 
-#include "io/file.h"
+#include "io/format.h"
 
-typedef struct tvi_raw_array {
-    tv_dtype dtype;
-    tv_extents shape;
-    tv_byte_order byte_order;
-    bool first_axis_fastest;
-    int64_t offset; ///< of the first element
-} tvi_raw_array;
+/// Called before `size` bytes of an array are read, on any thread.
+typedef tv_status tvi_read_hook(void *context, size_t size);
 
-typedef enum tvi_access {
-    TVI_READ_ONLY,
-    TVI_UPDATE,
-    TVI_FILL_NEW, ///< the file holds nothing yet
-} tvi_access;
+/// Returns a view of the tensor `name`, which lies in `source`. The file keeps that open. Without a
+/// hook, the view is mapped if the file's options say so.
+tv_view *tvi_raw_view(tv_file *file, const char *name, const tvi_file *source,
+                      const tv_raw_layout *layout, tvi_read_hook *hook, void *hook_context);
 
-/// The bytes of the elements; or, after a failure, -1 if the type or shape is unsound.
-int64_t tvi_raw_size(const tvi_raw_array *array);
+/// The `view` of a format whose file is one packed array.
+tv_view *tvi_raw_file_view(tv_file *file, const char *name, size_t member);
 
-/// The view has its own descriptor of the file.
-tv_view *tvi_raw_view(const tvi_file *file, const tvi_raw_array *array, tvi_access access);
+/// Writes the entries packed, one after another from `offset` on. The file ends with them.
+tv_status tvi_raw_write_all(const tvi_file *file, int64_t offset, const tv_entry *entries,
+                            size_t count, const tv_copy_options *options);

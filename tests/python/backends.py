@@ -6,6 +6,10 @@ reads the storage's contents without going through that view. Add a new kind of 
 
 import h5py
 import numpy as np
+import safetensors.numpy
+import tensorstore
+import tifffile
+from PIL import Image
 
 import tenview as tv
 
@@ -24,6 +28,10 @@ class Sliced:
     def __setitem__(self, key, value):
         self.writes.append(key)
         self.array[key] = value
+
+
+def _new_path(rng, folder, ending):
+    return folder / f"{rng.integers(1 << 60)}{ending}"
 
 
 def _filled(view, values):
@@ -75,10 +83,87 @@ def hdf5(values, rng, folder):
 
 
 def npy(values, rng, folder):
-    path = folder / f"{rng.integers(1 << 60)}.npy"
+    path = _new_path(rng, folder, ".npy")
     order, byte_order = rng.choice(["C", "F"]), rng.choice(["<", ">"])
     np.save(path, values.astype(values.dtype.newbyteorder(byte_order), order=order))
     return tv.open(path, mode="r+"), lambda: np.load(path)
+
+
+def raw(values, rng, folder):
+    path, dtype = _new_path(rng, folder, ".raw"), values.dtype.newbyteorder(">")
+    path.write_bytes(bytes(3) + values.astype(dtype).tobytes())
+    view = tv.open(path, mode="r+", dtype=dtype, shape=values.shape, offset=3)
+    return view, lambda: np.fromfile(path, dtype, offset=3).reshape(values.shape)
+
+
+def mapped(values, rng, folder):
+    np.save(path := _new_path(rng, folder, ".npy"), values)
+    return tv.open(path, mode="r+", mmap=True), lambda: np.load(path)
+
+
+def safetensor(values, rng, folder):
+    path = _new_path(rng, folder, ".safetensors")
+    safetensors.numpy.save_file({"a": np.ones(3, values.dtype), "x": values.copy()}, path)
+    return tv.open(path, "x", "r+"), lambda: safetensors.numpy.load_file(path)["x"]
+
+
+def _zarr(values, rng, folder, driver, metadata):
+    spec = {"driver": driver, "kvstore": f"file://{_new_path(rng, folder, '.zarr')}/"}
+    spec |= {"metadata": metadata, "context": {"file_io_sync": False}}
+    store = tensorstore.open(spec, create=True, dtype=values.dtype, shape=values.shape).result()
+    store[...] = values
+    return tv.open(store.kvstore.path, mode="r+"), lambda: store.read().result()
+
+
+def _chunks(values, rng):
+    return [int(rng.integers(size // 3 + 1, size + 2)) for size in values.shape]
+
+
+def zarr2(values, rng, folder):
+    metadata = {"chunks": _chunks(values, rng), "order": str(rng.choice(["C", "F"]))}
+    metadata["order"] = "C" if values.ndim == 1 else metadata["order"]
+    metadata |= {"dtype": values.dtype.newbyteorder(">").str, "compressor": {"id": "zlib"}}
+    return _zarr(values, rng, folder, "zarr", metadata)
+
+
+def _zarr3(values, rng, folder, cell, around):
+    order = {"order": rng.permutation(values.ndim).tolist()}
+    codecs = [{"name": "transpose", "configuration": order}, "bytes", "zstd"][: rng.integers(2, 4)]
+    grid = {"name": "regular", "configuration": {"chunk_shape": cell}}
+    return _zarr(values, rng, folder, "zarr3", {"chunk_grid": grid, "codecs": around(codecs)})
+
+
+def zarr3(values, rng, folder):
+    return _zarr3(values, rng, folder, _chunks(values, rng), list)
+
+
+def sharded(values, rng, folder):
+    chunks = _chunks(values, rng)
+    inside = {"chunk_shape": chunks, "index_location": str(rng.choice(["start", "end"]))}
+
+    def around(codecs):
+        return [{"name": "sharding_indexed", "configuration": inside | {"codecs": codecs}}]
+
+    return _zarr3(values, rng, folder, [n * int(rng.integers(1, 3)) for n in chunks], around)
+
+
+def npz(values, rng, folder):
+    path = _new_path(rng, folder, ".npz")
+    rng.choice([np.savez, np.savez_compressed])(path, a=values.T, x=values)
+    return tv.open(path, "x"), lambda: values
+
+
+def tiff(values, rng, folder):
+    options = rng.choice([{}, {"tile": (16, 16)}, {"rowsperstrip": 2, "compression": "zlib"}])
+    path = _new_path(rng, folder, ".tif")
+    tifffile.imwrite(path, values[None], photometric="minisblack", **options)
+    return tv.open(path)[0], lambda: values
+
+
+def png(values, rng, folder):
+    path = _new_path(rng, folder, ".png")
+    Image.fromarray(values.reshape(len(values), -1).astype(np.uint8)).save(path)
+    return tv.open(path).reshape(values.shape).astype(values.dtype), lambda: values
 
 
 def on_device(values, rng, folder):
@@ -148,4 +233,5 @@ def lazily_padded(values, rng, folder):
 WRITABLE = [owned, padded, grown, wrapped, callback, callback_without_steps, hdf5, npy]
 WRITABLE += [concatenated, stacked, reshaped, blocked]
 WRITABLE += [on_device, grown_on_device, joined_on_device]
-READ_ONLY = [converted, lazily_padded, converted_on_device]
+WRITABLE += [raw, mapped, safetensor, zarr2, zarr3, sharded]
+READ_ONLY = [npz, tiff, png, converted, lazily_padded, converted_on_device]

@@ -18,6 +18,11 @@ def two_threads():
 
 
 @pytest.fixture
+def in_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
 def build():
     return BUILD
 

@@ -108,6 +108,7 @@ def test_info_as_a_table_and_as_json(cli, tmp_path):
     assert "float32\n  shape     (4, 5, 6)" in cli("info", "x.npy").stdout
     np.save(tmp_path / "a:b.npy", np.array([[1, np.nan], [-np.inf, 4]]))
     assert json.loads(cli("info", "--json", "--stats", "a:b.npy").stdout) == {
+        "format": "npy",
         "dtype": "float64",
         "shape": [2, 2],
         "elements": 4,

@@ -43,6 +43,7 @@ def test_the_examples_run(page, build, tmp_path, monkeypatch):
             subprocess.run(["sh", "-e", "-c", code], check=True)
         else:
             Path("example.c").write_text(PROGRAM.format(code))
-            flags = [f"-I{ROOT}/include", f"-L{build}/lib", "-ltenview-io", "-ltenview", "-pthread"]
+            ask = ["pkg-config", "--cflags", "--libs", build / "lib" / "tenview-io.pc"]
+            flags = subprocess.check_output(ask, text=True).split()
             subprocess.run(["cc", "-Werror", "example.c", "-ltenview-opencl", *flags], check=True)
             subprocess.run(["./a.out"], check=True)

@@ -102,11 +102,11 @@ def test_a_file_cut_anywhere_is_refused(tmp_path):
 
 
 def test_what_is_not_an_npy_file(tmp_path):
-    np.savez(tmp_path / "x.npz", counting(2))
+    (tmp_path / "x.h5").write_bytes(b"\x89HDF" + bytes(100))
     os.mkfifo(tmp_path / "pipe")
     for name, kind, cause in [
         ("absent.npy", FileNotFoundError, "No such file"),
-        ("x.npz", ValueError, "zip archive"),
+        ("x.h5", ValueError, "HDF5"),
         (".", OSError, "is a directory"),
         ("pipe", OSError, "not a regular file"),
     ]:

@@ -1,5 +1,6 @@
 """The main job on a real model and a real photograph: from the shell, from C and from Python."""
 
+import shutil
 import subprocess
 
 import numpy as np
@@ -43,6 +44,22 @@ def test_the_convolution_weights_of_resnet18(cli, build, tmp_path):
             "weights",
             lambda v: v.permute(2, 3, 1, 0).astype("float16"),
         )
+
+
+def test_gpt2_becomes_what_pytorch_makes_of_it(cli, tmp_path):
+    import torch
+    from huggingface_hub import snapshot_download
+    from safetensors.torch import load_file, save
+
+    model = snapshot_download(
+        "openai-community/gpt2", allow_patterns=["model.safe*", "config.json"]
+    )
+    cli("copy", model, "half", "--dtype", "bfloat16")
+    tensors = {n: t.to(torch.bfloat16) for n, t in load_file(f"{model}/model.safetensors").items()}
+    assert len(tensors) == 160
+    same = (tmp_path / "half/model.safetensors").read_bytes() == save(tensors, {"format": "pt"})
+    assert same and (tmp_path / "half/config.json").is_file()
+    shutil.rmtree(tmp_path / "half")
 
 
 def test_a_crop_of_a_photograph(cli, build, tmp_path):

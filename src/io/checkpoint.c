@@ -1,0 +1,380 @@
+// A checkpoint in several safetensors files, with an index that says which has each tensor; and the
+// model directory that holds it.
+#include "io/folder.h"
+#include "io/format.h"
+#include "io/json.h"
+
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define WEIGHTS ".safetensors"
+#define INDEX WEIGHTS ".index.json"
+
+static const size_t DEFAULT_SHARD_SIZE = 5000000000; // as in huggingface_hub
+
+typedef struct checkpoint {
+    tv_file **shards;
+    size_t count;
+    size_t *shard_of;  ///< for each member
+    char *entry_point; ///< the index, or the only file
+} checkpoint;
+
+// Reading -----------------------------------------------------------------------------------------
+
+typedef struct search {
+    const char *ending;
+    char found[256];
+    int count;
+} search;
+
+static tv_status note_candidate(void *argument, const char *name)
+{
+    search *s = argument;
+    bool usual = strncmp(name, "model.", 6) == 0 && strcmp(name + 5, s->ending) == 0;
+    if (name[0] == '.' || !tvi_ends_with(name, s->ending) || s->count < 0)
+        return TV_OK;
+    snprintf(s->found, sizeof s->found, "%s", name);
+    s->count = usual ? -1 : s->count + 1;
+    return TV_OK;
+}
+
+static char *find_entry_point(const char *folder)
+{
+    for (int i = 0; i < 2; i++) {
+        search s = {.ending = i == 0 ? INDEX : WEIGHTS};
+        if (tvi_list_folder(folder, note_candidate, &s) != TV_OK)
+            return NULL;
+        if (s.count > 1)
+            return TVI_REFUSE_NULL(TV_ERR_ARGUMENT, "%s: has %d files that end in %s; name one",
+                                   folder, s.count, s.ending);
+        if (s.count != 0)
+            return tvi_path(folder, s.found);
+    }
+    return TVI_REFUSE_NULL(
+        TV_ERR_IO, "%s: is a directory, with no Zarr metadata or safetensors in it", folder);
+}
+
+static tv_status add_shard(tv_file *file, const char *path)
+{
+    checkpoint *c = file->state;
+    TVI_NEED(path);
+    TV_TRY(tvi_make_room(&c->shards, c->count, sizeof(tv_file *)));
+    tv_file *shard = c->shards[c->count] = tvi_file_open_as(path, &file->options, &TVI_SAFETENSORS);
+    TVI_NEED(shard);
+    c->count++;
+    // Views are to be found again through the whole checkpoint, which may keep their scales apart.
+    free(shard->absolute_path);
+    TVI_NEED(shard->absolute_path = tvi_print("%s", file->absolute_path));
+    if (!file->attributes && shard->attributes)
+        TVI_NEED(file->attributes = tvi_print("%s", shard->attributes));
+    return TV_OK;
+}
+
+static tv_status add_tensor(tv_file *file, const char *name, size_t shard)
+{
+    checkpoint *c = file->state;
+    TV_TRY(tvi_make_room(&c->shard_of, file->count, sizeof *c->shard_of));
+    c->shard_of[file->count] = shard;
+    return tvi_add_member(file, tvi_print("%s", name), NULL, false);
+}
+
+/// Adds all tensors of the last shard. If there is an index, it must say that they are there.
+static tv_status add_tensors(tv_file *file, json_object *map)
+{
+    const checkpoint *c = file->state;
+    const tv_file *shard = c->shards[c->count - 1];
+    for (const tv_member *m = shard->members; m < shard->members + shard->count; m++) {
+        const char *listed = tvi_json_string(map, m->name);
+        if (map && (!listed || !tvi_ends_with(shard->path, listed)))
+            return TVI_REFUSE(TV_ERR_FORMAT, "%s: does not say that %s holds '%s', as it does",
+                              c->entry_point, shard->path, m->name);
+        TV_TRY(add_tensor(file, m->name, c->count - 1));
+    }
+    return TV_OK;
+}
+
+static tv_status open_shards(tv_file *file, json_object *map)
+{
+    const checkpoint *c = file->state;
+    TVI_JSON *numbers = json_object_new_object();
+    TVI_JSON_EACH (entry, map) {
+        const char *name = tvi_json_string(map, entry.key);
+        if (!name || !tvi_stays_inside(name))
+            return TVI_REFUSE(TV_ERR_FORMAT,
+                              "%s: puts '%s' in %s, which is no file in its directory",
+                              c->entry_point, entry.key, json_object_to_json_string(entry.val));
+        if (!json_object_object_get(numbers, name)) {
+            TVI_OWN char *path = tvi_beside(c->entry_point, name);
+            tvi_json_put_integer(numbers, name, (int64_t)c->count);
+            TV_TRY(add_shard(file, path));
+            TV_TRY(add_tensors(file, map));
+        }
+        if (!tvi_find_member(
+                c->shards[json_object_get_int64(json_object_object_get(numbers, name))], entry.key))
+            return TVI_REFUSE(TV_ERR_FORMAT, "%s: puts '%s' in %s, which does not hold it",
+                              c->entry_point, entry.key, name);
+    }
+    return TV_OK;
+}
+
+static json_object *read_index(const char *path)
+{
+    tvi_file file;
+    int64_t size = 0;
+    TVI_OWN char *text = NULL;
+    bool ready =
+        tvi_file_open(&file, path, false, &size) == TV_OK &&
+        (size > TVI_LARGEST_JSON || ((text = tvi_bytes((size_t)size)) &&
+                                     tvi_file_read(&file, text, (size_t)size, 0) == TV_OK));
+    tvi_file_close(&file);
+    return ready ? tvi_json_parse(text, (size_t)size, path) : NULL;
+}
+
+static tv_status open_checkpoint(tv_file *file)
+{
+    checkpoint *c = file->state = tvi_zeros(sizeof *c);
+    TVI_NEED(c);
+    bool is_folder = file->file.descriptor < 0;
+    TVI_NEED(c->entry_point =
+                 is_folder ? find_entry_point(file->path) : tvi_print("%s", file->path));
+    if (is_folder && tvi_ends_with(c->entry_point, WEIGHTS)) {
+        TV_TRY(add_shard(file, c->entry_point));
+        return add_tensors(file, NULL);
+    }
+    TVI_JSON *index = read_index(c->entry_point);
+    TVI_NEED(index);
+    json_object *map = tvi_json_get(index, "weight_map", json_type_object);
+    if (!map)
+        return TVI_REFUSE(TV_ERR_FORMAT,
+                          "%s: is JSON, but no index of safetensors: it has no 'weight_map'",
+                          c->entry_point);
+    tv_status status = open_shards(file, map);
+    return status == TV_ERR_NOT_FOUND ? tvi_blame(c->entry_point, status) : status;
+}
+
+static tv_view *view_member(tv_file *file, const char *name, size_t member)
+{
+    const checkpoint *c = file->state;
+    return tvi_plain_view(c->shards[c->shard_of[member]], name);
+}
+
+static void close_checkpoint(tv_file *file)
+{
+    checkpoint *c = file->state;
+    if (!c)
+        return;
+    while (c->count > 0)
+        tv_file_close(c->shards[--c->count]);
+    free(c->shards);
+    free(c->shard_of);
+    free(c->entry_point);
+    free(c);
+}
+
+/// True if `name`, in the checkpoint's directory, is one of its files.
+static bool is_part(const tv_file *file, const char *name)
+{
+    const checkpoint *c = file->state;
+    bool found = strcmp(name, tvi_base_name(c->entry_point)) == 0;
+    for (size_t i = 0; !found && i < c->count; i++)
+        found = strcmp(name, tvi_base_name(c->shards[i]->path)) == 0;
+    return found;
+}
+
+// Writing -----------------------------------------------------------------------------------------
+
+static size_t bytes_of(const tv_entry *entry)
+{
+    return tv_packed_size(tv_type(entry->view), tv_count(entry->view));
+}
+
+/// How many entries, from `first` on, go into one file. Scales stay with the weight before them.
+static size_t shard_length(const tvi_saving *saving, size_t first)
+{
+    size_t limit = saving->options->shard_size ? saving->options->shard_size : DEFAULT_SHARD_SIZE;
+    const tv_entry *start = saving->entries + first, *end = saving->entries + saving->count;
+    const tv_entry *next = start, *weight = start;
+    for (size_t size = 0; next < end; size += bytes_of(next++)) {
+        size_t length = strlen(weight->name);
+        if (next == start ||
+            (strncmp(next->name, weight->name, length) == 0 && next->name[length] == '_'))
+            continue;
+        if (size + bytes_of(next) > limit)
+            break;
+        weight = next;
+    }
+    return (size_t)(next - start);
+}
+
+static size_t count_shards(const tvi_saving *saving)
+{
+    size_t count = 0;
+    for (size_t first = 0; first < saving->count; count++)
+        first += shard_length(saving, first);
+    return count;
+}
+
+typedef struct shard_set {
+    struct {
+        char *path;
+        tvi_new_file draft;
+    } * files;
+    size_t count, published;
+} shard_set;
+
+/// The old index must stay true until the new one replaces it, so no name is used again.
+static char *free_shard_path(const char *index_path, size_t number, size_t total)
+{
+    size_t stem =
+        strlen(index_path) - strlen(tvi_ends_with(index_path, INDEX) ? INDEX : ".index.json");
+    for (int attempt = 0;; attempt++) {
+        char *path = tvi_print("%.*s%s%.0d-%05zu-of-%05zu" WEIGHTS, (int)stem, index_path,
+                               attempt ? "." : "", attempt, number, total);
+        if (!path || access(path, F_OK) != 0)
+            return path;
+        free(path);
+    }
+}
+
+static tv_status write_shards(const tvi_saving *saving, shard_set *set, json_object *index)
+{
+    json_object *metadata = tvi_json_put_object(index, "metadata");
+    json_object *map = tvi_json_put_object(index, "weight_map");
+    size_t total = count_shards(saving), size = 0;
+    TVI_NEED(set->files = tvi_zeros(total * sizeof *set->files));
+    tvi_saving part = *saving;
+    for (size_t first = 0; first < saving->count; first += part.count) {
+        TVI_NEED(part.path = set->files[set->count].path =
+                     free_shard_path(saving->path, set->count + 1, total));
+        part.entries = saving->entries + first;
+        part.count = shard_length(saving, first);
+        tvi_new_file *draft = &set->files[set->count++].draft;
+        TV_TRY(tvi_new_file_begin(draft, part.path, false));
+        TV_TRY(TVI_SAFETENSORS.write(&part, &draft->file));
+        for (size_t i = 0; i < part.count; size += bytes_of(&part.entries[i++]))
+            tvi_json_put_string(map, part.entries[i].name, tvi_base_name(part.path));
+    }
+    tvi_json_put_integer(metadata, "total_size", (int64_t)size);
+    return TV_OK;
+}
+
+static tv_status write_with_index(const tvi_saving *saving, tvi_new_file *draft, shard_set *set)
+{
+    TV_TRY(tvi_new_file_begin(draft, saving->path, saving->replace));
+    TVI_JSON *index = json_object_new_object();
+    TV_TRY(write_shards(saving, set, index));
+    size_t size;
+    const char *text = tvi_json_text(index, true, &size);
+    TVI_NEED(text);
+    TV_TRY(tvi_file_write(&draft->file, text, size, 0));
+    for (; set->published < set->count; set->published++)
+        TV_TRY(tvi_new_file_publish(&set->files[set->published].draft, saving->options->sync));
+    return tvi_new_file_publish(draft, saving->options->sync);
+}
+
+static tv_status save_with_index(const tvi_saving *saving)
+{
+    tv_file *old = access(saving->path, F_OK) == 0
+                       ? tvi_file_open_as(saving->path, NULL, &TVI_CHECKPOINT)
+                       : NULL;
+    tvi_new_file draft;
+    shard_set set = {0};
+    tv_status status = write_with_index(saving, &draft, &set);
+    bool abandoned = status != TV_OK && (draft.temporary || set.count == 0);
+    tvi_new_file_end(&draft);
+    for (size_t i = 0; i < set.count; free(set.files[i++].path)) {
+        tvi_new_file_end(&set.files[i].draft);
+        if (abandoned && i < set.published)
+            unlink(set.files[i].path);
+    }
+    free(set.files);
+    const checkpoint *replaced = old && status == TV_OK ? old->state : NULL;
+    for (size_t i = 0; replaced && i < replaced->count; i++)
+        unlink(replaced->shards[i]->path);
+    tv_file_close(old);
+    return status;
+}
+
+typedef struct carrier {
+    const tv_file *model;
+    const tvi_new_folder *draft;
+    const tvi_saving *saving;
+    bool keeps; ///< the model is the one that is being replaced
+} carrier;
+
+static tv_status carry_file(void *argument, const char *name)
+{
+    const carrier *c = argument;
+    TVI_OWN char *from = tvi_path(c->model->path, name);
+    TVI_OWN char *to = tvi_path(c->draft->temporary, name);
+    TVI_NEED(from && to);
+    if (is_part(c->model, name))
+        return TV_OK;
+    if (c->keeps)
+        return tvi_link_tree(from, to);
+    // Hidden directories are a tool's own, such as .git. The new model may lie inside the old.
+    TVI_OWN char *real = realpath(from, NULL);
+    TVI_OWN char *inside = real ? tvi_print("%s/", real) : NULL;
+    TVI_OWN char *draft = realpath(c->draft->temporary, NULL);
+    bool holds_draft =
+        inside && draft &&
+        (strncmp(draft, inside, strlen(inside)) == 0 || strcmp(real, c->draft->target) == 0);
+    if ((name[0] == '.' && tvi_is_directory(from)) || holds_draft || access(to, F_OK) == 0)
+        return TV_OK;
+    return tvi_copy_tree(from, to, c->saving->options->copy);
+}
+
+static tv_status carry_files(const char *folder, const tvi_new_folder *draft,
+                             const tvi_saving *saving, bool keeps)
+{
+    tv_file *model = tvi_file_open_as(folder, NULL, &TVI_CHECKPOINT);
+    TVI_NEED(model);
+    tv_status status = tvi_list_folder(folder, carry_file, &(carrier){model, draft, saving, keeps});
+    tv_file_close(model);
+    return status;
+}
+
+static bool is_model(const char *path)
+{
+    TVI_OWN char *entry_point = find_entry_point(path);
+    return entry_point != NULL;
+}
+
+static tv_status fill_directory(const tvi_saving *saving, tvi_new_folder *draft)
+{
+    TV_TRY(
+        tvi_new_folder_begin(draft, saving->path, SIZE_MAX, saving->replace, is_model, "a model"));
+    bool sharded = count_shards(saving) > 1;
+    TVI_OWN char *path = tvi_path(draft->temporary, sharded ? "model" INDEX : "model" WEIGHTS);
+    TVI_NEED(path);
+    tvi_saving inside = *saving;
+    inside.path = path;
+    TV_TRY(sharded ? save_with_index(&inside) : tvi_save_file(&TVI_SAFETENSORS, &inside));
+    if (saving->options->carry_from)
+        TV_TRY(carry_files(saving->options->carry_from, draft, saving, false));
+    if (draft->exchanges)
+        TV_TRY(carry_files(draft->target, draft, saving, true));
+    return tvi_new_folder_publish(draft, saving->options->sync);
+}
+
+static tv_status save_checkpoint(const tvi_saving *saving)
+{
+    if (tvi_ends_with(saving->path, ".index.json"))
+        return saving->options->carry_from
+                   ? TVI_REFUSE(TV_ERR_ARGUMENT, "other files can be carried only into a directory")
+                   : save_with_index(saving);
+    tvi_new_folder draft;
+    tv_status status = fill_directory(saving, &draft);
+    tvi_new_folder_end(&draft);
+    return status;
+}
+
+const tvi_format TVI_CHECKPOINT = {"safetensors",
+                                   .named = true,
+                                   .updates = true,
+                                   .has_attributes = true,
+                                   .open = open_checkpoint,
+                                   .view = view_member,
+                                   .close = close_checkpoint,
+                                   .save = save_checkpoint};

@@ -1,0 +1,76 @@
+// What every view of a file has: a hold on the file, a label, and facts to tell.
+#include "io/format.h"
+
+static const char KIND;
+
+void *tvi_tensor_new(size_t size, tv_file *file, const char *name)
+{
+    tvi_tensor *tensor = tvi_zeros(size);
+    if (!tensor)
+        return NULL;
+    tensor->file = file;
+    file->references++;
+    if ((tensor->name = tvi_print("%s", name)) &&
+        (tensor->label = tvi_print("%s%s%s", file->path, *name ? ":" : "", name)))
+        return tensor;
+    tvi_tensor_free(tensor);
+    return NULL;
+}
+
+void tvi_tensor_free(void *tensor)
+{
+    tvi_tensor *self = tensor;
+    tv_file_close(self->file);
+    free(self->name);
+    free(self->attributes);
+    free(self->label);
+    free(self);
+}
+
+tv_view *tvi_tensor_view(tvi_tensor *tensor, tv_storage_ops ops, tv_dtype dtype,
+                         const tv_extents *shape, tv_storage_options options)
+{
+    if (!tensor->file->options.writable) {
+        ops.write = NULL;
+        ops.resize = NULL;
+    }
+    options.name = tensor->label;
+    options.kind = &KIND;
+    tv_view *view = tv_from_storage(&ops, tensor, dtype, shape, &options);
+    if (!view) {
+        tvi_blame(tensor->label, tv_last_status());
+        ops.release(tensor);
+    }
+    return view;
+}
+
+static tv_extents on_view_axes(const tv_extents *sizes, const tv_index_map *map)
+{
+    tv_extents result = {.rank = sizes->rank ? map->axes.rank : 0};
+    for (int i = 0; i < result.rank; i++)
+        result.v[i] = map->axes.v[i] < 0 ? 1 : sizes->v[map->axes.v[i]];
+    return result;
+}
+
+bool tv_file_facts_of(const tv_view *view, tv_file_facts *facts)
+{
+    tv_index_map map;
+    const tvi_tensor *tensor = tv_storage_of(view, &KIND, &map);
+    if (!tensor || !facts)
+        return tensor != NULL;
+    const tv_file *file = tensor->file;
+    *facts = (tv_file_facts){file->absolute_path, tensor->name,      file->format_name,
+                             tensor->attributes,  file->options.raw, tensor->encoding,
+                             .map = map};
+    facts->encoding.codec = *tensor->codec ? tensor->codec : "none";
+    facts->encoding.chunks = on_view_axes(&tensor->encoding.chunks, &map);
+    facts->encoding.shards = on_view_axes(&tensor->encoding.shards, &map);
+    facts->encoding.order.rank = 0;
+    for (int i = 0; i < tensor->encoding.order.rank; i++)
+        for (int k = 0; k < map.axes.rank; k++)
+            if (map.axes.v[k] == tensor->encoding.order.v[i])
+                facts->encoding.order.v[facts->encoding.order.rank++] = k;
+    if (facts->encoding.order.rank != map.axes.rank)
+        facts->encoding.order.rank = 0;
+    return true;
+}

@@ -1,0 +1,162 @@
+// Zarr through a store of the user's, which also shows how often each chunk is read and written.
+#include "support.h"
+
+#include <ftw.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <tenview/io.h>
+#include <unistd.h>
+
+/// It passes all calls on to a directory.
+static tv_store inner;
+static atomic_int chunks_read, chunks_written;
+static bool broken;
+
+static tv_status counting_open(void *context, const char *key, void **value, int64_t *size)
+{
+    bool is_chunk = strstr(key, "/c/");
+    if (is_chunk && broken)
+        return tv_fail(TV_ERR_IO, "the network is down");
+    TV_TRY(inner.ops->open(context, key, value, size));
+    chunks_read += is_chunk && *value;
+    return TV_OK;
+}
+
+static tv_status counting_create(void *context, const char *key, void **value)
+{
+    chunks_written += strstr(key, "/c/") != NULL;
+    return inner.ops->create(context, key, value);
+}
+
+static tv_store_ops ops;
+static tv_store store;
+static char folder[32];
+
+static void begin(void)
+{
+    snprintf(folder, sizeof folder, "/tmp/tenview-XXXXXX");
+    CHECK(mkdtemp(folder));
+    OK(tv_directory_store(folder, &inner));
+    ops = *inner.ops;
+    ops.open = counting_open;
+    ops.create = counting_create;
+    store = (tv_store){&ops, inner.context};
+}
+
+static int remove_node(const char *path, const struct stat *facts, int kind, struct FTW *walk)
+{
+    (void)facts, (void)kind, (void)walk;
+    return remove(path);
+}
+
+static void end(void)
+{
+    tv_store_close(&inner);
+    CHECK(nftw(folder, remove_node, 8, FTW_DEPTH | FTW_PHYS) == 0);
+}
+
+enum {
+    N = 96
+};
+
+static tv_view *cube(void)
+{
+    static int32_t values[N * N * N];
+    for (int32_t i = 0; i < N * N * N; i++)
+        values[i] = i + 1;
+    return tv_wrap(values, sizeof values, TV_I32, TV_EXTENTS(N, N, N), NULL);
+}
+
+static tv_view *saved(const char *name, tv_view *view, const tv_encoding *encoding, size_t budget)
+{
+    chunks_read = chunks_written = 0;
+    OK(tv_save("store", view,
+               &(tv_write_options){.name = name,
+                                   .encoding = encoding,
+                                   .store = &store,
+                                   .copy = &(tv_copy_options){.budget = budget}}));
+    return tv_open("store", &(tv_open_options){.name = name, .store = &store, .writable = true});
+}
+
+static void check_equal(tv_view *a, tv_view *b)
+{
+    tv_comparison result;
+    OK(tv_compare(a, b, NULL, &result));
+    CHECK(result.close);
+}
+
+TEST(each_chunk_is_read_once_and_written_once_whatever_the_grids)
+{
+    begin();
+    TV_AUTO tv_view *values = cube();
+    TV_AUTO tv_view *planes =
+        saved("planes", values, &(tv_encoding){.chunks = TV_EXTENTS_INIT(1, N, N)}, 0);
+    CHECK(chunks_written == N);
+    TV_AUTO tv_view *turned = tv_permute(planes, TV_EXTENTS(2, 1, 0));
+    TV_AUTO tv_view *expected = tv_permute(values, TV_EXTENTS(2, 1, 0));
+    const size_t budgets[] = {0, 400000};
+    for (size_t i = 0; i < 2; i++) {
+        TV_AUTO tv_view *across =
+            saved(i ? "small" : "large", turned, &(tv_encoding){.chunks = TV_EXTENTS_INIT(1, N, N)},
+                  budgets[i]);
+        CHECK(chunks_read == N && chunks_written == N);
+        check_equal(across, expected);
+    }
+    end();
+}
+
+TEST(the_failure_of_a_store_reaches_the_caller)
+{
+    begin();
+    TV_AUTO tv_view *values = cube();
+    TV_AUTO tv_view *array = saved("a", values, NULL, 0);
+    TV_AUTO tv_view *into = tv_empty(TV_I32, TV_EXTENTS(N, N, N), NULL);
+    broken = true;
+    FAILS(tv_copy(into, array, NULL), TV_ERR_IO, "the network is down");
+    broken = false;
+    FAILS(tv_save("store", values, &(tv_write_options){.name = "a", .store = &store}),
+          TV_ERR_EXISTS, "exists");
+    end();
+}
+
+typedef struct share {
+    tv_view *dst, *src;
+    tv_status status;
+} share;
+
+static void *write_share(void *argument)
+{
+    share *s = argument;
+    s->status = tv_copy(s->dst, s->src, NULL);
+    return NULL;
+}
+
+TEST(threads_that_write_within_one_shard_lose_nothing)
+{
+    begin();
+    TV_AUTO tv_view *values = cube();
+    TV_AUTO tv_view *zeros = tv_zeros(TV_I32, TV_EXTENTS(N, N, N), NULL);
+    tv_encoding encoding = {TV_EXTENTS_INIT(24, 24, 24), TV_EXTENTS_INIT(48, 48, N),
+                            .codec = "lz4"};
+    TV_AUTO tv_view *array = saved("a", zeros, &encoding, 0);
+    pthread_t threads[3];
+    share shares[3];
+    for (int i = 0; i < 3; i++) {
+        shares[i] = (share){tv_slice(array, 1, i, N, 3), .src = tv_slice(values, 1, i, N, 3)};
+        CHECK(pthread_create(&threads[i], NULL, write_share, &shares[i]) == 0);
+    }
+    for (int i = 0; i < 3; i++) {
+        CHECK(pthread_join(threads[i], NULL) == 0);
+        OK(shares[i].status);
+        tv_release(shares[i].dst);
+        tv_release(shares[i].src);
+    }
+    check_equal(array, values);
+    end();
+}
+
+RUN_TESTS(CASE(each_chunk_is_read_once_and_written_once_whatever_the_grids),
+          CASE(the_failure_of_a_store_reaches_the_caller),
+          CASE(threads_that_write_within_one_shard_lose_nothing))

@@ -1,0 +1,193 @@
+"""The tenview program on files with many tensors, on models, and with pictures."""
+
+import json
+import os
+import pty
+import re
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+import zarr
+from oracle import assert_same, counting, dtype
+from PIL import Image
+from test_safetensors import assert_same_tensors, load
+
+import tenview as tv
+
+pytestmark = pytest.mark.usefixtures("in_folder")
+
+BF16 = dtype("bfloat16")
+W = np.random.default_rng(0).normal(size=(6, 8)).astype("f4")
+MODEL = {"a.weight": W, "a.bias": W[0], "head.weight": W.T * 2, "ids": counting(2, 3, name="int64")}
+CODES = counting(6, 8).astype(dtype("float8_e4m3fn"))
+SCALED = {"w.weight": CODES, "w.weight_scale_inv": np.array([[0.5, 3]], BF16), "b": W[0]}
+
+
+@pytest.fixture(autouse=True)
+def files(in_folder):
+    tv.save("m.safetensors", MODEL, attributes={"format": "pt"})
+    tv.save("q.safetensors", SCALED)
+    tv.save("v.npy", counting(10, 20, 30, name="uint16"))
+
+
+def test_a_float_type_touches_only_floats_and_keeps_names_and_metadata(cli):
+    cli("copy", "m.safetensors", "o.safetensors", "--dtype", "bf16", "--except", "head.*")
+    converted = {name: MODEL[name].astype(BF16) for name in ("a.weight", "a.bias")}
+    assert_same_tensors(load("o.safetensors"), MODEL | converted)
+    assert tv.File("o.safetensors").attributes() == {"format": "pt"}
+
+
+def test_a_pattern_chooses_tensors(cli):
+    cli("copy", "m.safetensors:*.weight", "o.npz", "--only", "a.*", "--permute", "1,0")
+    assert_same_tensors(np.load("o.npz"), {"a.weight": W.T, "head.weight": W.T * 2})
+    cli("copy", "m.safetensors:ids", "o.npz:more", "--dtype", "float16")
+    assert_same(np.load("o.npz")["more"], MODEL["ids"].astype("f2"))
+
+
+@pytest.mark.parametrize(
+    ("how", "shape", "axes"),
+    [([], (), None), (["--axis", "0"], (6, 1), 1), (["--block", "1,8"], (6, 1), 1)],
+)
+def test_quantizing_writes_scales_beside_the_weights(cli, how, shape, axes):
+    cli("copy", "m.safetensors", "o.safetensors", "--only", "[ai]*", "--quantize", "int8", *how)
+    scales = (np.abs(W).max(axes) / np.float32(127)).reshape(shape)
+    result = load("o.safetensors")
+    np.testing.assert_allclose(result["a.weight_scale"], scales, rtol=1e-6, strict=True)
+    scales = result["a.weight_scale"]
+    expected = {"a.weight": np.rint(W / scales).astype("i1"), "a.weight_scale": scales}
+    assert_same_tensors(result, MODEL | expected)
+
+
+def test_scales_are_applied_or_kept_but_never_dropped(cli):
+    cli("copy", "q.safetensors", "o.safetensors", "--dtype", "bfloat16")
+    real = CODES.astype("f4") * np.float32([0.5, 3]).repeat(4)
+    assert_same_tensors(
+        load("o.safetensors"), {"w.weight": real.astype(BF16), "b": W[0].astype(BF16)}
+    )
+    cli("copy", "q.safetensors", "o.safetensors", "--dtype", "f16", "--only", "b", "--force")
+    assert_same_tensors(load("o.safetensors"), SCALED | {"b": W[0].astype("f2")})
+    assert "scales" in cli("copy", "q.safetensors:w.weight", "o.npy", status=2).stderr
+    cli("copy", "v.npy", "v.safetensors", "--quantize", "int16", "--scale", "2")
+    assert load("v.safetensors")["tensor_scale"] == 2
+
+
+def test_a_model_directory_is_carried_along(cli):
+    tv.save("model/", MODEL, shard_size=200)
+    others = {
+        "config.json": '{"torch_dtype": "float32"}',
+        "sub/vocab.txt": "a\r\n",
+        "model.bin": "",
+    }
+    os.mkdir("model/sub")
+    for name, text in others.items():
+        Path("model", name).write_bytes(text.encode())
+    notes = cli("copy", "model", "half", "--dtype", "float16").stderr
+    assert 'half/config.json: "torch_dtype": "float32" is stale' in notes and "model.bin" in notes
+    assert sorted(os.listdir("half")) == ["config.json", "model.bin", "model.safetensors", "sub"]
+    assert all(Path("half", name).read_bytes() == text.encode() for name, text in others.items())
+    assert cli("copy", "half", "again", "--shard-size", "100").stderr == ""
+    assert len(list(Path("again").glob("*.safetensors"))) > 1
+    assert "all 4 tensors match" in cli("diff", "model", "again", "--rtol", "1e-3").stdout
+
+
+def test_zarr_options_and_what_is_inherited(cli):
+    options = "--chunks", "2,4,-1", "--shards", "4x8x30", "--codec", "gzip:2", "--fill", "7"
+    cli("copy", "v.npy", "g.zarr:a/v", "--axes", "zyx", *options)
+    tv.File("g.zarr", "r+").set_attributes({"unit": "nm"}, "a/v")
+    cli("copy", "g.zarr:a", "h.zarr", "--permute", "xzy")
+    array = zarr.open("h.zarr")["v"]
+    assert (array.chunks, array.shards, array.fill_value) == ((30, 2, 4), (30, 4, 8), 7)
+    assert (array.attrs["unit"], array.metadata.dimension_names) == ("nm", ("x", "z", "y"))
+    assert array.compressors[0].level == 2
+    assert_same(array[...], np.load("v.npy").transpose(2, 0, 1))
+    assert "no place for attributes" in cli("copy", "h.zarr", "o.npy").stderr
+
+
+def test_raw_files(cli):
+    Path("v.bin").write_bytes(bytes(16) + np.load("v.npy").astype(">u2").tobytes())
+    layout = "--raw", "uint16", "--shape", "-1,20,30", "--offset", "16", "--byte-order", "BIG"
+    cli("copy", "v.bin", "v.raw", *layout)
+    assert Path("v.raw").read_bytes() == np.load("v.npy").tobytes()
+    cli("diff", "v.npy", "v.raw", *layout[:4])
+    assert "(10, 20, 30)" in cli("info", "v.bin", *layout).stdout
+
+
+def test_info_prints_tables_and_trees(cli):
+    tensors = {"a/b": tv.view(W, axes="yx"), "c\x1b": MODEL["ids"]}
+    tv.save("g.zarr", tensors, attributes={"k": "\x9b"}, codec="none")
+    assert cli("info", "g.zarr").stdout.splitlines()[2:] == [
+        '  attributes { "k": "\\u009b" }',
+        "  tensors   2, 240 B",
+        "",
+        "  name   dtype    shape   axes    bytes  chunks",
+        "  a/",
+        "    b    float32  (6, 8)  (y, x)  192    (6, 8)",
+        "  c\\x1b  int64    (2, 3)          48     (2, 3)",
+    ]
+    report = json.loads(cli("info", "g.zarr", "--json", "--stats").stdout)
+    assert [member["name"] for member in report["members"]] == ["a", "a/b", "c\x1b"]
+    assert (report["attributes"], report["members"][2]["stats"]["max"]) == ({"k": "\x9b"}, 5)
+    report = json.loads(cli("info", "q.safetensors:w.weight", "--json", "--stats").stdout)
+    assert (report["scales"], report["stats"]["max"]) == (2, 144)
+
+
+def test_diff_goes_name_by_name(cli):
+    tv.save("o.npz", {"a.weight": W + 1, "a.bias": W[0], "ids": MODEL["ids"].T, "new": W})
+    lines = cli("diff", "m.safetensors", "o.npz", status=1).stdout.splitlines()
+    assert lines[0] == "a.weight: 48 of 48 elements differ"
+    assert {"head.weight: only in A", "new: only in B", "4 of 5 tensors differ"} < set(lines)
+    cli("diff", "m.safetensors:a.bias", "o.npz:a.bias")
+
+
+def test_show_chooses_a_plane_and_its_contrast(cli):
+    x = np.random.default_rng(0).uniform(100, 200, (5, 1, 60, 70)).astype("f4")
+    x[2, 0, 0, :3] = 1e30, np.nan, -np.inf
+    np.save("x.npy", x)
+    assert "index 2 of axis 0" in cli("show", "x.npy", "-o", "x.png").stderr
+    picture = np.asarray(Image.open("x.png"))
+    assert picture[0, :3].tolist() == [255, 0, 0]
+    np.testing.assert_allclose(picture[1:], (x[2, 0, 1:] - 100) * 2.55, atol=3)
+    cli("show", "v.npy", "--slice", ":, 0", "-o", "x.png", "--force", "--min", "0", "--max", "255")
+    assert_same(Image.open("x.png"), np.load("v.npy")[:, 0].clip(0, 255).astype("u1"))
+    np.save("rgb.npy", rgb := counting(3, 4, 5, name="uint8"))
+    cli("show", "rgb.npy", "--permute", "1,2,0", "--output", "rgb.png")
+    assert_same(Image.open("rgb.png"), rgb.transpose(1, 2, 0))
+    np.save("spot.npy", np.arange(999) == 7)
+    cli("show", "spot.npy", "-o", "spot.png")
+    assert_same(Image.open("spot.png"), np.load("spot.npy")[None] * np.uint8(255))
+
+
+def test_a_terminal_gets_a_progress_bar(build):
+    tv.create("huge.zarr", (1 << 20, 1 << 20), "uint8")
+    ours, theirs = pty.openpty()
+    command = [build / "bin/tenview", "copy", "huge.zarr", "o.zarr"]
+    with subprocess.Popen(command, stderr=theirs) as process, open(ours, "rb", 0) as terminal:
+        os.close(theirs)
+        line = terminal.read(200).decode()
+        process.terminate()
+    assert re.match(r"\r +\d+% \[#* *\] 1.1 TB, [\d.]+ .B/s, \d+:\d\d left", line)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("copy m.safetensors o.npy", "holds one tensor, not 4"),
+        ("copy m.safetensors:nothing o.npy", "no tensor named 'nothing'; it has 4"),
+        ("copy m.safetensors o.npz --only weight --dtype f16", "--only weight: no tensor matches"),
+        ("copy m.safetensors o.npz --permute 1,0", "a.bias: --permute 1,0"),
+        ("copy m.safetensors o.npz --affine 1e6 --dtype f16", "m.safetensors: ids: overflow"),
+        ("copy v.npy o.npy --chunks 1,1,1", "npy has no chunks"),
+        ("copy v.npy o.zarr --chunks 1,1", "for each axis"),
+        ("copy m.safetensors o.zarr --chunks 1,1,1", "no tensor has 3 axes"),
+        ("copy v.npy o", "tenview writes .npy"),
+        ("info v.npy --shape 3", "goes with --raw"),
+        ("diff m.safetensors v.npy", "holds 4 tensors"),
+        ("show m.safetensors -o o.png", "so name one, as in m.safetensors:ids"),
+        ("show v.npy", "-o picture.png"),
+    ],
+)
+def test_an_error_names_its_cause_and_writes_nothing(cli, arguments, cause):
+    assert cause in cli(*arguments.split(), status=2).stderr
+    assert len(os.listdir()) == 3

@@ -1,0 +1,194 @@
+"""safetensors files, sharded checkpoints and scales, against the safetensors package."""
+
+import json
+import os
+import struct
+from pathlib import Path
+
+import numpy as np
+import pytest
+import safetensors
+from oracle import assert_same, counting, dtype, random_bits
+from safetensors.numpy import load_file, save_file
+
+import tenview as tv
+
+pytestmark = pytest.mark.usefixtures("in_folder")
+
+NAMES = {"BOOL": "bool", "BF16": "bfloat16", "F8_E4M3": "float8_e4m3fn", "F8_E5M2": "float8_e5m2"}
+NAMES |= {f"{k}{n}": f"{w}{n}" for k, w in (("I", "int"), ("U", "uint")) for n in (8, 16, 32, 64)}
+NAMES |= {f"F{n}": f"float{n}" for n in (16, 32, 64)} | {"C64": "complex64"}
+NAMES |= {"F8_E8M0": "float8_e8m0fnu"}
+TENSORS = {f"layer.{i}.weight": counting(10, 25, name="float32") + i for i in range(5)}
+
+
+def load(path):
+    """By the reference reader, also the types that its NumPy side lacks."""
+    return {
+        name: np.frombuffer(t["data"], dtype(NAMES[t["dtype"]])).reshape(t["shape"])
+        for name, t in safetensors.deserialize(Path(path).read_bytes())
+    }
+
+
+def assert_same_tensors(actual, expected):
+    assert sorted(actual) == sorted(expected)
+    for name in expected:
+        assert_same(actual[name], expected[name], name)
+
+
+def with_header(header, data=b""):
+    text = json.dumps(header).encode()
+    Path("x.safetensors").write_bytes(struct.pack("<Q", len(text)) + text + data)
+
+
+def test_saving_writes_the_bytes_that_safetensors_writes():
+    rng = np.random.default_rng(0)
+    tensors = {n: random_bits(rng, (3, 5), n) for n in ("uint8", "float16", "int64", "float32")}
+    tensors |= {'scalar "é"/\n': np.array(2.5), "empty": np.zeros((0, 2), "i2")}
+    tv.save("ours.safetensors", tensors, attributes={"format": "pt"})
+    save_file(tensors, "theirs.safetensors", {"format": "pt"})
+    assert Path("ours.safetensors").read_bytes() == Path("theirs.safetensors").read_bytes()
+    assert_same_tensors(tv.File("theirs.safetensors"), tensors)
+    assert tv.File("theirs.safetensors").attributes() == {"format": "pt"}
+
+
+def test_every_type_and_any_strides_are_read_back():
+    rng = np.random.default_rng(0)
+    tensors = {name: random_bits(rng, (1000, 32), name).T for name in NAMES.values()}
+    tv.save("x.safetensors", tensors)
+    assert_same_tensors(load("x.safetensors"), tensors)
+    assert_same_tensors(tv.File("x.safetensors"), tensors)
+
+
+def test_half_bytes_are_packed_and_written_in_place():
+    x = random_bits(np.random.default_rng(0), (6, 5), "float4_e2m1fn").copy()
+    tv.save("x.safetensors", {"x": x})
+    tv.open("x.safetensors", mode="r+")[1::2, 1:4] = x[1::2, 1:4] = x[::2, :3].copy()
+    [(_, tensor)] = safetensors.deserialize(Path("x.safetensors").read_bytes())
+    codes = x.view("u1").reshape(-1)
+    assert (tensor["dtype"], tensor["data"]) == ("F4", (codes[::2] | codes[1::2] << 4).tobytes())
+    assert_same(tv.open("x.safetensors")[:, 1:].T, x[:, 1:].T)
+
+
+def test_a_tensor_is_added_to_a_file():
+    save_file(TENSORS, "x.safetensors", {"k": "v"})
+    tv.save("x.safetensors", counting(3), name="new")
+    with pytest.raises(FileExistsError, match="'new' exists"):
+        tv.create("x.safetensors", 4, "int8", name="new")
+    assert_same_tensors(load_file("x.safetensors"), TENSORS | {"new": counting(3)})
+    assert tv.File("x.safetensors").attributes() == {"k": "v"}
+
+
+def test_every_file_of_the_corpus_reads(corpus):
+    paths = list(corpus.glob("safetensors/**/*.safetensors"))
+    assert len(paths) == 9
+    for path in paths:
+        assert_same_tensors(tv.File(path), load(path))
+    [whole] = corpus.glob("safetensors/**/model.with_metadata.safetensors")
+    assert_same_tensors(tv.File(whole.parents[1] / "sharded"), load(whole))
+
+
+@pytest.mark.parametrize("path", ["model/", "model/model.safetensors.index.json"])
+def test_a_checkpoint_is_sharded_and_replaced(path):
+    os.mkdir("model")
+    tv.save(path, TENSORS, shard_size=1000)
+    Path("model/notes.txt").write_text("mine")
+    tv.save(path, {name: view.T for name, view in tv.File(path).items()}, shard_size=2000)
+    index = json.loads(Path("model/model.safetensors.index.json").read_text())
+    assert index["metadata"] == {"total_size": 5000}
+    loaded = {name: load_file(f"model/{file}")[name] for name, file in index["weight_map"].items()}
+    assert_same_tensors(loaded, {name: x.T for name, x in TENSORS.items()})
+    assert len(os.listdir("model")) == 5 and Path("model/notes.txt").read_text() == "mine"
+
+
+@pytest.mark.parametrize(
+    ("entry", "cause"),
+    [
+        ("absent.safetensors", "absent.safetensors: cannot open"),
+        ("../outside.safetensors", "no file in its directory"),
+        ("/outside.safetensors", "no file in its directory"),
+        ("model-00002-of-00005.safetensors", "does not hold it"),
+    ],
+)
+def test_an_index_is_checked(entry, cause):
+    save_file(TENSORS, "outside.safetensors")
+    tv.save("model/", TENSORS, shard_size=1)
+    path = Path("model/model.safetensors.index.json")
+    path.write_text(path.read_text().replace("model-00001-of-00005.safetensors", entry))
+    with pytest.raises(tv.Error, match=f"index.json: .*{cause}"):
+        tv.File("model")
+
+
+def u8(shape, begin, end):
+    return {"dtype": "U8", "shape": shape, "data_offsets": [begin, end]}
+
+
+@pytest.mark.parametrize(
+    ("header", "cause"),
+    [
+        ({"a": u8([9], 0, 9)}, "truncated: header promises 9 bytes of data, file has 8"),
+        ({"a": u8([7], 0, 7)}, "promises 7"),
+        ({"a": u8([5], 0, 5), "b": u8([4], 4, 8)}, "'b' starts at byte 4"),
+        ({"a": u8([2**40], 0, 8)}, "does not take the 8 bytes"),
+        ({"a": u8([2**40] * 2, 0, 8)}, "overflows"),
+        ({"a": u8([8], 8, 0)}, "no range"),
+        ({"a": u8([8], 0, 8) | {"dtype": "F6_E2M3"}}, "type F6_E2M3"),
+        ({"a": 1}, "no 'dtype'"),
+    ],
+)
+def test_a_bad_header_names_the_file_and_the_cause(header, cause):
+    with_header(header, bytes(8))
+    with pytest.raises(tv.Error, match=f"x.safetensors:.*{cause}"):
+        tv.open("x.safetensors", "a")
+
+
+# Scales
+
+CODES = (counting(201, 301) % 200 - 100).astype(dtype("float8_e4m3fn"))
+
+
+@pytest.mark.parametrize("suffix", ["_scale", "_scale_inv"])
+@pytest.mark.parametrize(
+    ("shape", "block"), [((), (201, 301)), ((201, 1), (1, 301)), ((2, 3), (128, 128))]
+)
+def test_scales_beside_a_weight_are_applied(suffix, shape, block):
+    scales = np.asarray(counting(*shape, name="float32") + 0.5, "f4")
+    tv.save("x.safetensors", {"w.weight": CODES, "w.weight" + suffix: scales})
+    spread = np.kron(np.atleast_2d(scales), np.ones(block, "f4"))[:201, :301]
+    assert list(tv.File("x.safetensors")) == ["w.weight"]
+    assert_same(tv.open("x.safetensors"), CODES.astype("f4") * spread)
+    assert_same(tv.open("x.safetensors", "w.weight", scales=False), CODES)
+
+
+@pytest.mark.parametrize("path", ["x.safetensors", "x.zarr", "x.npz"])
+@pytest.mark.parametrize(
+    "how", [{}, {"axis": 0}, {"axis": 1}, {"block": (128, 128)}, {"block": (1, 70)}]
+)
+@pytest.mark.parametrize("name", ["int8", "uint8"])
+def test_scales_are_saved_and_found_again(path, how, name):
+    x = np.random.default_rng(0).normal(size=(200, 300)).astype("f4")
+    view = tv.view(x).quantize(name, *tv.derive_quantization(x, name, **how))
+    tv.save(path, {"a.weight": view})
+    assert_same(tv.open(path), view)
+    assert_same(tv.open(path).stored(), view.stored())
+
+
+@pytest.mark.parametrize("path", ["x.npy", "x.tif", "x.png", "x.raw", "x.zarr", "x.npz"])
+def test_scales_are_never_dropped(path):
+    with pytest.raises(tv.UnsupportedError, match="cannot hold scales"):
+        tv.save(path, tv.zeros((2, 2), "uint8").quantized(0.5))
+    assert os.listdir() == []
+
+
+@pytest.mark.parametrize(
+    ("others", "cause"),
+    [
+        ({"w_scale": np.ones((), "f4"), "w_scale_2": np.ones((), "f4")}, "scheme of 'w_scale_2'"),
+        ({"w_scale": np.ones((199, 3), "f4")}, "in which blocks"),
+        ({"w_scale": np.ones((201, 10), "u1")}, "packed scheme"),
+    ],
+)
+def test_scales_that_cannot_be_applied_are_refused(others, cause):
+    tv.save("x.safetensors", {"w": CODES} | others)
+    with pytest.raises(tv.Error, match=f"x.safetensors:w: .*{cause}"):
+        tv.open("x.safetensors", "w")
