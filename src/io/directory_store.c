@@ -71,6 +71,10 @@ static tv_status read_value(void *v, int64_t offset, void *buffer, size_t size)
 
 static tv_status begin_value(const directory *d, value *v)
 {
+    TVI_OWN char *folder = tvi_beside(v->path, ".");
+    TVI_NEED(folder);
+    if (access(folder, F_OK) != 0)
+        TV_TRY(tvi_make_folders_for(v->path, strlen(d->root)));
     if (!d->is_draft)
         return tvi_new_file_begin(&v->draft, v->path, true);
     v->draft.file.descriptor = open(v->path, O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
@@ -84,11 +88,6 @@ static tv_status create_value(void *context, const char *key, void **result)
     value *v = new_value(d, key);
     TVI_NEED(v);
     tv_status status = begin_value(d, v);
-    if (status == TV_ERR_NOT_FOUND &&
-        (status = tvi_make_folders_for(v->path, strlen(d->root))) == TV_OK) {
-        tvi_new_file_end(&v->draft);
-        status = begin_value(d, v);
-    }
     if (status == TV_OK)
         *result = v;
     else

@@ -206,6 +206,9 @@ static double joint_score(const party *src, const party *dst, tvi_cut cut)
 
 static double comfortable_size(const party *src, const party *dst, const tvi_copier *copier)
 {
+    // The grids within a composite are unknown, and large blocks cut the fewest of their cells.
+    if (!src->foreign && src->side->storage->has_encoded)
+        return (double)copier->budget;
     if (copier->control.alone || !dst->foreign ||
         (src->foreign && src->foreign->parallel && dst->foreign->parallel))
         return (double)COMFORTABLE_BLOCK;

@@ -126,7 +126,7 @@ tv_view *tv_from_storage(const tv_storage_ops *ops, void *context, tv_dtype dtyp
     self->chunked = options->piece != NULL;
     tvi_extents_copy(&self->piece, self->chunked ? options->piece : shape);
     tvi_extents_copy(&self->group, ops->open_group ? options->group : &self->piece);
-    self->encoded = options->encoded;
+    self->storage.has_encoded = self->encoded = options->encoded;
     self->in_order = options->in_order;
     self->thread_safe = options->thread_safe || options->parallel;
     self->parallel = options->parallel;

@@ -58,6 +58,27 @@ tv_status tvi_relay_in_memory(tvi_transfer *block, tvi_copier *copier)
     return tvi_share_blocks(&legs[1], copier);
 }
 
+typedef struct tally {
+    tvi_visitor visitor;
+    double work;
+} tally;
+
+static tv_status add_leaf(tvi_transfer *leaf, tvi_visitor *visitor)
+{
+    double each = tvi_is_foreign(leaf->src.storage) ? tvi_overhead(&leaf->src, &leaf->shape) : 1;
+    ((tally *)visitor)->work += each * (double)tv_extents_count(&leaf->shape);
+    return TV_OK;
+}
+
+/// As tvi_overhead(), for a source that may be a composite.
+static double source_overhead(const tvi_transfer *piece)
+{
+    tvi_transfer walked = *piece;
+    tally t = {.visitor.visit = add_leaf};
+    return tvi_walk(&walked, &t.visitor) == TV_OK ? t.work / (double)tv_extents_count(&piece->shape)
+                                                  : 1;
+}
+
 /// How many times over the blocks of a piece do the work that its two sides need at least.
 static double repetition(const tvi_transfer *piece, const tvi_copier *copier)
 {
@@ -67,14 +88,17 @@ static double repetition(const tvi_transfer *piece, const tvi_copier *copier)
     tvi_transfer block = *piece;
     tvi_narrow_to_typical_block(&block, copier);
     tvi_narrow_to_typical_block(&block, &model);
-    return tvi_overhead(&block.src, &block.shape) / tvi_overhead(&piece->src, &piece->shape) +
+    return source_overhead(&block) / source_overhead(piece) +
            tvi_overhead(&block.dst, &block.shape) / tvi_overhead(&piece->dst, &piece->shape) - 1;
 }
 
 static tv_view *plan_file(const tvi_transfer *piece, const tvi_copier *copier)
 {
     tv_dtype dtype = piece->dst.storage->layout.dtype;
-    tv_extents common = tvi_block_for_side(piece, false, copier->budget / 2);
+    // A composite is taken to be laid out as its shape suggests.
+    tv_extents common = tvi_is_foreign(piece->src.storage)
+                            ? tvi_block_for_side(piece, false, copier->budget / 2)
+                            : tvi_tile_within(dtype, &piece->shape, copier->budget / 4);
     tv_extents written = tvi_block_for_side(piece, true, copier->budget / 2);
     for (int i = 0; i < common.rank; i++)
         common.v[i] = tvi_min(common.v[i], written.v[i]);
@@ -84,9 +108,8 @@ static tv_view *plan_file(const tvi_transfer *piece, const tvi_copier *copier)
 tv_status tvi_copy_or_relay(tvi_transfer *piece, tvi_copier *copier)
 {
     const tvi_storage *dst = piece->dst.storage, *src = piece->src.storage;
-    bool may_conflict =
-        tvi_is_foreign(dst) && tvi_is_foreign(src) &&
-        (tvi_encoded_bytes(dst) + tvi_encoded_bytes(src) > 0 || tvi_as_foreign(dst)->in_order);
+    bool may_conflict = tvi_is_foreign(dst) && src->has_foreign && !src->device &&
+                        (dst->has_encoded || src->has_encoded);
     double direct = may_conflict ? repetition(piece, copier) : 1;
     if (direct <= 2 + DETOUR_COST)
         return tvi_share_blocks(piece, copier);

@@ -5,6 +5,8 @@
 #include "view/foreign.h"
 #include "view/tile_file.h"
 
+static const int64_t LARGE_TILE = TVI_MIB;
+
 static tv_status move_back(tvi_copier *copier, tv_view *dst, tv_view *src)
 {
     return tvi_copier_run(copier, dst, src, &(tvi_step){.from = tv_type(dst), .to = tv_type(dst)});
@@ -31,7 +33,7 @@ tv_status tvi_copy_through_temporary(tvi_copier *copier, tv_view *dst, tv_view *
         !in_memory && !place.device && tv_count(dst) * tvi_bytes_of(step->to) > copier->budget / 2;
     tv_extents tile;
     if (!tvi_encoded_piece_of(dst, &tile))
-        tile = tvi_tile_within(step->to, &shape, copier->budget);
+        tile = tvi_tile_within(step->to, &shape, tvi_min(LARGE_TILE, copier->budget / 4));
     TV_AUTO tv_view *temporary =
         on_disk ? tvi_tile_file(step->to, &shape, &tile) : tv_empty(step->to, &shape, &place);
     copier->detours += on_disk;

@@ -114,7 +114,8 @@ static void take_gauge(stepper *self, const tvi_gauge *gauge)
         (uint8_t)(table->count > 1 ? 64 - __builtin_clzll((uint64_t)table->count - 1) : 0);
     storage->index_bits += self->step.bits;
     for (int i = 0; i < gauge->rank; i++)
-        storage->one_piece &= gauge->rulers[i].stride == 0 || gauge->rulers[i].block == 1;
+        storage->cuts_at_blocks |= gauge->rulers[i].stride != 0 && gauge->rulers[i].block != 1;
+    storage->one_piece &= !storage->cuts_at_blocks;
 }
 
 tv_view *tvi_add_step(tv_view *view, const tvi_step *step, const tvi_gauge *gauge)

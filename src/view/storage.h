@@ -67,6 +67,8 @@ struct tvi_storage {
     bool has_foreign; ///< some leaf is, or is computed from, a table of the user's functions or a
                       ///< device
     bool has_computed;
+    bool has_encoded;     ///< some leaf decodes a whole piece for any access
+    bool cuts_at_blocks;  ///< it is a value step whose scales may cut a transfer into pieces
     bool several_devices; ///< its leaves lie on more than one
     tv_device *device;    ///< of the first leaf that is on one
     int index_bits;       ///< that the value steps on one way to a leaf need, at most

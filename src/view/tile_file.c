@@ -15,8 +15,6 @@
 #include <string.h>
 #include <unistd.h>
 
-static const int64_t LARGE_TILE = TVI_MIB;
-
 typedef struct tile_file {
     pthread_mutex_t making;
     int descriptor;
@@ -24,10 +22,10 @@ typedef struct tile_file {
     tv_extents shape, tile;
 } tile_file;
 
-tv_extents tvi_tile_within(tv_dtype dtype, const tv_extents *shape, int64_t budget)
+tv_extents tvi_tile_within(tv_dtype dtype, const tv_extents *shape, int64_t bytes)
 {
     tv_extents tile = *shape;
-    int64_t room = tvi_min(LARGE_TILE, budget / 4) / (int64_t)tv_dtype_size(dtype);
+    int64_t room = bytes / (int64_t)tv_dtype_size(dtype);
     for (int i = tile.rank - 1; i >= 0; room /= tile.v[i--])
         tile.v[i] = tvi_clamp(room, 1, shape->v[i]);
     return tile;

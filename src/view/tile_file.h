@@ -3,8 +3,8 @@
 
 #include <tenview/view.h>
 
-/// A tile of whole rows, planes or more, of a size that reads well and is within the budget.
-tv_extents tvi_tile_within(tv_dtype dtype, const tv_extents *shape, int64_t budget);
+/// A tile of whole rows, planes or more, that takes at most `bytes`.
+tv_extents tvi_tile_within(tv_dtype dtype, const tv_extents *shape, int64_t bytes);
 
 /// Each tile must be written whole, and before it is read. The file is made in TMPDIR at the first
 /// write, and has no name.

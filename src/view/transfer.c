@@ -69,8 +69,9 @@ tv_status tvi_walk(tvi_transfer *transfer, tvi_visitor *visitor)
         visitor->takes_composites && src->class->recipe && dst->class->cuts && !dst->has_foreign;
     if (dst->class->resolve && !scatters)
         return dst->class->resolve(transfer, &transfer->dst, visitor);
-    if (src->class->resolve &&
-        !(src->class->cuts && visitor->takes_composites && !tvi_is_memory(dst)))
+    // An encoded piece is written whole, wherever the blocks of scales end.
+    bool cuts = src->class->cuts || (src->cuts_at_blocks && dst->has_encoded);
+    if (src->class->resolve && !(cuts && visitor->takes_composites && !tvi_is_memory(dst)))
         return src->class->resolve(transfer, &transfer->src, visitor);
     return visitor->visit(transfer, visitor);
 }

@@ -104,6 +104,14 @@ TEST(each_chunk_is_read_once_and_written_once_whatever_the_grids)
         CHECK(chunks_read == N && chunks_written == N);
         check_equal(across, expected);
     }
+    tv_view *halves[] = {tv_slice(planes, 0, 0, N / 2, 1), tv_slice(planes, 0, N / 2, N, 1)};
+    TV_AUTO tv_view *joined = tv_concat(halves, 2, 0);
+    tv_release(halves[0]);
+    tv_release(halves[1]);
+    TV_AUTO tv_view *pencils =
+        saved("pencils", joined, &(tv_encoding){.chunks = TV_EXTENTS_INIT(N, 8, 8)}, 400000);
+    CHECK(chunks_read == N && chunks_written == 144);
+    check_equal(pencils, values);
     end();
 }
 
