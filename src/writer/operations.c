@@ -94,6 +94,16 @@ static tvi_node *compute(tvi_opcode op, int count, tvi_node *const *values)
     return result;
 }
 
+// PoCL 3.1's fmod() of vectors can be wrong in one lane for what is in another.
+static tvi_node *remainder_by_lanes(tvi_node *const *values, int width)
+{
+    tvi_node *a = tvi_splat(values[0], width), *b = tvi_splat(values[1], width);
+    tvi_node *lanes[TVI_MAX_LANES];
+    for (int x = 0; x < width; x++)
+        lanes[x] = compute(OP_MOD, TVI_NODES(tvi_lanes(a, x, 1, 1), tvi_lanes(b, x, 1, 1)));
+    return tvi_join(width, lanes);
+}
+
 static tvi_node *operate_on_row(tvi_opcode op, int count, tv_tile *const *tiles, int y, int width)
 {
     const tv_dtype dtype = tiles[0]->dtype;
@@ -104,7 +114,9 @@ static tvi_node *operate_on_row(tvi_opcode op, int count, tv_tile *const *tiles,
     bool shifts = op == OP_SHIFT_LEFT || op == OP_SHIFT_RIGHT;
     if (shifts && count == 2)
         values[1] = tvi_with(OP_AND, values[1], tvi_bits_of(dtype) - 1);
-    tvi_node *result = compute(op, count, values);
+    tvi_node *result = op == OP_MOD && count == 2 && tvi_is_float(dtype)
+                           ? remainder_by_lanes(values, width)
+                           : compute(op, count, values);
     return result->type == TV_BOOL ? tvi_flag(result) : as_codes(result, dtype);
 }
 
