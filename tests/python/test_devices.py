@@ -107,6 +107,17 @@ def test_files_and_devices_exchange_values(tmp_path):
     np.testing.assert_array_equal(np.load(tmp_path / "out.npy"), (x.T * 0.5 + 1)[::-1][::3])
 
 
+def test_compressed_chunks_go_to_and_from_a_device(tmp_path):
+    x = np.arange(70 * 90, dtype=np.int16).reshape(70, 90)
+    tv.save(tmp_path / "x.zarr", there(x).T, chunks=(16, 16), shards=(32, 32), codec="zstd")
+    stored = tv.open(tmp_path / "x.zarr", mode="r+")
+    stored[5:40, 3] = there(x[0, :35])
+    v = tv.zeros((70, 45), "float32", device="opencl")
+    tv.copy(v, stored.T[:, ::-2])
+    x[3, 5:40] = x[0, :35]
+    np.testing.assert_array_equal(np.asarray(v), x[:, ::-2])
+
+
 def grow(device):
     parent = tv.zeros((0, 0), "int16", device=device)
     first = parent.subtensor((0, 0), (2, 3), extend_parent=True)
