@@ -63,7 +63,9 @@ class _Job:
             "PyTorch, in place": lambda: result.copy_(given()).mul_(factors).add_(terms),
         }
         read = base.reshape(-1)[: view.size]
-        return Case(out, expected, read, partial(tv.copy, dst, src), peers, 1e-4)
+        return Case(
+            out, expected, read, partial(tv.copy, dst, src), peers, 1e-4, view.size == base.size
+        )
 
 
 def _draw(rng: np.random.Generator) -> _Job:

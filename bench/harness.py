@@ -35,6 +35,8 @@ class Case:
     """By library, with any remark after a comma. None if the library cannot do the job."""
     tolerance: float = 0
     """For jobs that libraries round in their own ways."""
+    dense: bool = True
+    """The source has no gaps."""
 
 
 def _is_right(case: Case, call: Call) -> bool:
@@ -94,6 +96,11 @@ class Result:
     peer_name: str
     bytes: int
     """Read and written."""
+    dense: bool
+
+    @property
+    def speed_up(self) -> float:
+        return self.peer / self.tenview
 
 
 def measure(build: Path, case: Case, threads: int) -> Result:
@@ -107,7 +114,7 @@ def measure(build: Path, case: Case, threads: int) -> Result:
     times = medians({"tenview": case.tenview} | limits | peers, peers, settle=threads > 1)
     best = min(peers, key=times.__getitem__)
     limit, total = min(times[name] for name in limits), case.source.nbytes + case.out.nbytes
-    return Result(times["tenview"], limit, times[best], best.split(",")[0], total)
+    return Result(times["tenview"], limit, times[best], best.split(",")[0], total, case.dense)
 
 
 def print_row(*cells: object) -> None:

@@ -111,4 +111,11 @@ def copy_case(base: Any, view: Any, target: str | None = None, shift: int = 0) -
         "oneDNN": onednn.reorder(out, view),
     }
     peers |= _opencv_copies(out, base, view)
-    return Case(out, expected, base.reshape(-1)[: view.size], partial(tv.copy, dst, src), peers)
+    return Case(
+        out,
+        expected,
+        base.reshape(-1)[: view.size],
+        partial(tv.copy, dst, src),
+        peers,
+        dense=view.size == base.size,
+    )

@@ -213,3 +213,8 @@ RESAMPLED: Cases = {
         _resampled, (1080, 1920, 3), 720, 1280, "uint8", "nearest"
     ),
 }
+
+FIXED: Cases = {
+    f"normalise {label} HWC uint8 to CHW float32": FROM_BGR[f"BGR {label} to float32"]
+    for label in ("224²", "640²", "1080p")
+}

@@ -46,7 +46,15 @@ def quantize_case(base: Any, x: Any, scales: Any) -> Case:
         ),
     }
     # oneDNN multiplies by the reciprocal.
-    return Case(out, expected, base.reshape(-1)[: x.size], partial(tv.copy, dst, src), peers, 1)
+    return Case(
+        out,
+        expected,
+        base.reshape(-1)[: x.size],
+        partial(tv.copy, dst, src),
+        peers,
+        1,
+        x.size == base.size,
+    )
 
 
 def _dequantize(shape: Shape, counts: Shape, source: str, target: str) -> Case:
@@ -141,5 +149,12 @@ PLAIN: Cases = {
     "dequantize 4096×8192": partial(_dequantize, (4096, 8192), (1, 1), "uint8", "float32"),
     "dequantize per row to float16, 4096×8192": partial(
         _dequantize, (4096, 8192), (4096, 1), "int8", "float16"
+    ),
+}
+
+FIXED: Cases = {
+    "quantize 32M to int8": PLAIN["quantize 4096×8192"],
+    "quantize per channel, NCHW to NHWC 32×64×112×112": partial(
+        _quantize, (32, 64, 112, 112), (1, 64, 1, 1), _NHWC
     ),
 }

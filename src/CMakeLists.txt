@@ -15,6 +15,8 @@ add_tier(portable)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   add_tier(avx2 -mavx2 -mf16c)
   add_tier(avx512 -mavx512bw -mavx512dq -mavx512vl -mavx512vbmi -mprefer-vector-width=512)
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
+  add_tier(neon)
 endif()
 
 file(GLOB core_sources CONFIGURE_DEPENDS base/*.c layout/*.c plan/*.c cpu/*.c view/*.c

@@ -26,9 +26,9 @@ typedef void tv_executor(void *context, size_t count, void (*task)(void *argumen
 /// copy runs.
 TV_API void tv_set_executor(tv_executor *executor, void *context);
 
-/// The name of the kernels in use: "portable", "avx2" or "avx512". It is the best that the CPU has,
-/// unless the variable TENVIEW_TIER names another. If that one is unknown or cannot run here, this
-/// returns NULL, and copies fail.
+/// The name of the kernels in use: "portable", "avx2", "avx512" or "neon". It is the best that the
+/// CPU has, unless the variable TENVIEW_TIER names another. If that one is unknown or cannot run
+/// here, this returns NULL, and copies fail.
 TV_API const char *tv_tier(void);
 
 TV_END_DECLS

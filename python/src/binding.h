@@ -34,6 +34,10 @@ bool init_errors(void);
 /// Raises the thread's last tenview failure, unless a callback has raised something already.
 void *raise_last(void);
 void *raise_status(tv_status status, const char *format, ...);
+
+/// Both protocols of export ask for a BufferError. Takes over `message`.
+void *refuse_export(PyObject *message);
+
 bool succeeded(tv_status status);
 PyObject *none_or_raise(tv_status status);
 
@@ -188,6 +192,11 @@ tv_dtype dtype_of_format(const char *format, Py_ssize_t item_size, tv_byte_order
 int view_get_buffer(PyObject *self, Py_buffer *buffer, int flags);
 void view_release_buffer(PyObject *self, Py_buffer *buffer);
 PyObject *view_dlpack(PyObject *self, FASTCALL);
+
+// arrays.c
+
+PyObject *view_array(PyObject *self, FASTCALL);
+extern PyMethodDef array_functions[];
 
 // copy.c
 

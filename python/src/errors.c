@@ -3,12 +3,14 @@
 
 PyObject *support;
 static PyObject *classes; ///< by status
+static PyObject *export_error;
 
 bool init_errors(void)
 {
     OWNED *errors = PyImport_ImportModule("tenview._errors");
     classes = errors ? PyObject_GetAttrString(errors, "BY_STATUS") : NULL;
-    return classes != NULL;
+    export_error = classes ? PyObject_GetAttrString(errors, "ExportError") : NULL;
+    return export_error != NULL;
 }
 
 static PyObject *class_of(tv_status status)
@@ -33,6 +35,14 @@ void *raise_status(tv_status status, const char *format, ...)
     va_start(arguments, format);
     PyErr_FormatV(class_of(status), format, arguments);
     va_end(arguments);
+    return NULL;
+}
+
+void *refuse_export(PyObject *message)
+{
+    if (message && !PyErr_Occurred())
+        PyErr_SetObject(export_error, message);
+    Py_XDECREF(message);
     return NULL;
 }
 

@@ -90,17 +90,15 @@ static tv_status fill_buffer(PyObject *self, tv_accessor *accessor, Py_buffer *b
     return TV_OK;
 }
 
-/// Both protocols ask for a BufferError.
-static void *refuse_export(void)
-{
-    return PyErr_Occurred() ? NULL
-                            : call_support("refuse_export", "(N)", from_text(tv_last_error()));
-}
-
 int view_get_buffer(PyObject *self, Py_buffer *buffer, int flags)
 {
-    tv_accessor *accessor = PyMem_Calloc(1, sizeof *accessor);
     buffer->obj = NULL;
+    // NumPy asks this of every view before it reads it, so the refusal must be quick.
+    if (!(tv_capabilities(view_of(self)) & (TV_CAN_ACCESS_MEMORY | TV_CAN_MAP))) {
+        refuse_export(PyUnicode_FromString("the view has no memory access: copy it first"));
+        return -1;
+    }
+    tv_accessor *accessor = PyMem_Calloc(1, sizeof *accessor);
     if (!accessor) {
         PyErr_NoMemory();
         return -1;
@@ -108,7 +106,7 @@ int view_get_buffer(PyObject *self, Py_buffer *buffer, int flags)
     if (fill_buffer(self, accessor, buffer, flags) != TV_OK) {
         tv_accessor_close(accessor);
         PyMem_Free(accessor);
-        refuse_export();
+        refuse_export(from_text(tv_last_error()));
         return -1;
     }
     buffer->obj = Py_NewRef(self);
@@ -142,7 +140,7 @@ PyObject *view_dlpack(PyObject *self, FASTCALL)
         return NULL;
     if (given[0] || device.v[0] != DLPACK_CPU) {
         tv_fail(TV_ERR_UNSUPPORTED, "a view is exported on the host only, with no stream");
-        return refuse_export();
+        return refuse_export(from_text(tv_last_error()));
     }
     tv_export how = !given[3] ? TV_EXPORT_SHARE_OR_COPY : copy ? TV_EXPORT_COPY : TV_EXPORT_SHARE;
     bool versioned = version.v[0] >= 1;
@@ -150,7 +148,8 @@ PyObject *view_dlpack(PyObject *self, FASTCALL)
     void *tensor =
         WITHOUT_GIL(versioned ? (void *)tv_to_dlpack(view, how) : tv_to_dlpack_legacy(view, how));
     if (!tensor)
-        return tv_last_status() == TV_ERR_CAPABILITY ? refuse_export() : raise_last();
+        return tv_last_status() == TV_ERR_CAPABILITY ? refuse_export(from_text(tv_last_error()))
+                                                     : raise_last();
     PyObject *capsule =
         PyCapsule_New(tensor, versioned ? VERSIONED_CAPSULE : LEGACY_CAPSULE, destroy_capsule);
     if (!capsule && versioned)

@@ -298,15 +298,6 @@ static PyObject *copy(PyObject *self, FASTCALL)
                         : WITHOUT_GIL(tv_clone_to(view, device, make_interruptible(&state))));
 }
 
-static PyObject *array(PyObject *self, FASTCALL)
-{
-    PyObject *given[2];
-    if (!PARSE("__array__ | dtype copy", given))
-        return NULL;
-    return call_support("to_array", "(OOO)", self, given[0] ? given[0] : Py_None,
-                        given[1] ? given[1] : Py_None);
-}
-
 static PyObject *dlpack_device(PyObject *self, FASTCALL)
 {
     (void)self;
@@ -384,7 +375,7 @@ PyMethodDef view_methods[] = {
     METHOD("__exit__", view_exit, NULL),
     METHOD("__reduce__", view_reduce, NULL),
     METHOD("__complex__", to_complex, NULL),
-    METHOD("__array__", array, NULL),
+    METHOD("__array__", view_array, NULL),
     METHOD("__dlpack__", view_dlpack, NULL),
     METHOD("__dlpack_device__", dlpack_device, NULL),
     {0},

@@ -123,7 +123,8 @@ static PyMethodDef functions[] = {
     METHOD("set_threads", set_threads,
            "set_threads(n)\n--\n\nUse at most n threads in a copy; 0 restores the default."),
     METHOD("get_threads", get_threads, "get_threads()\n--\n\nThe most threads that a copy uses."),
-    METHOD("tier", tier, "tier()\n--\n\nThe kernels in use: 'portable', 'avx2' or 'avx512'."),
+    METHOD("tier", tier,
+           "tier()\n--\n\nThe kernels in use: 'portable', 'avx2', 'avx512' or 'neon'."),
     {0},
 };
 
@@ -140,6 +141,7 @@ PyMODINIT_FUNC PyInit__core(void)
                  PyModule_AddFunctions(module, copy_functions) == 0 &&
                  PyModule_AddFunctions(module, storage_functions) == 0 &&
                  PyModule_AddFunctions(module, file_functions) == 0 &&
+                 PyModule_AddFunctions(module, array_functions) == 0 &&
                  PyModule_AddFunctions(module, value_functions) == 0 &&
                  PyModule_AddFunctions(module, image_functions) == 0 &&
                  PyModule_AddFunctions(module, device_functions) == 0 &&

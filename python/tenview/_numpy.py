@@ -21,6 +21,10 @@ def numpy_dtype(name: str) -> np.dtype[Any]:
     return np.dtype(scalar_type)
 
 
+def array_maker(name: str) -> tuple[object, object]:
+    return np.empty, numpy_dtype(name)
+
+
 def _share(view: _core.View, dtype: np.dtype[Any]) -> Any:
     """An array over the view's memory, or None."""
     if "memory" not in view.capabilities:
@@ -43,6 +47,4 @@ def to_array(view: _core.View, dtype: Any, copy: bool | None) -> Any:
         return np.asarray(array, dtype=dtype)
     if copy is False:
         raise ExportError("the view has no memory that NumPy can share")
-    array = np.empty(view.shape, own)
-    _core.copy(array, view)
-    return np.asarray(array, dtype=dtype)
+    return np.asarray(_core.new_array(view), dtype=dtype)

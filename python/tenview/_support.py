@@ -6,9 +6,9 @@ import array
 import operator
 import sys
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from tenview._errors import DTypeError, ExportError, RangeError, ShapeError
+from tenview._errors import DTypeError, RangeError, ShapeError
 
 if TYPE_CHECKING:
     from tenview._core import View
@@ -111,10 +111,6 @@ def view_repr(description: str) -> str:
     return f"<tenview.View {printable}>"
 
 
-def refuse_export(message: str) -> NoReturn:
-    raise ExportError(message)
-
-
 def as_tuple(items: Any) -> tuple[Any, ...]:
     try:
         iterator = iter(items)
@@ -171,6 +167,12 @@ def adopt(x: object, as_source: bool) -> object:
     from tenview import _adopt
 
     return _adopt.adopt(x, as_source)
+
+
+def array_maker(name: str) -> tuple[object, object]:
+    from tenview import _numpy
+
+    return _numpy.array_maker(name)
 
 
 def to_array(view: View, dtype: object, copy: bool | None) -> object:

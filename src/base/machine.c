@@ -78,18 +78,31 @@ int tvi_usable_cpus(void)
     return (int)tvi_max(1, within_cgroup(cpus));
 }
 
-int64_t tvi_cache_size(void)
-{
-    // The answer comes from CPUID, which is slow in a virtual machine.
-    static _Atomic int64_t known;
-    int64_t size = atomic_load_explicit(&known, memory_order_relaxed);
-    if (size == 0) {
-#ifdef _SC_LEVEL3_CACHE_SIZE
-        size = sysconf(_SC_LEVEL3_CACHE_SIZE);
+#ifndef _SC_LEVEL3_CACHE_SIZE
+#define _SC_LEVEL2_CACHE_SIZE (-1)
+#define _SC_LEVEL3_CACHE_SIZE (-1)
 #endif
-        // Large servers report the sum of caches that no one core can fill.
-        size = tvi_clamp(size, 8 * TVI_MIB, 32 * TVI_MIB);
-        atomic_store_explicit(&known, size, memory_order_relaxed);
+
+/// The answer comes from CPUID, which is slow in a virtual machine. Some systems give none.
+static int64_t ask_once(_Atomic int64_t *known, int name, int64_t least, int64_t most)
+{
+    int64_t size = atomic_load_explicit(known, memory_order_relaxed);
+    if (size == 0) {
+        size = tvi_clamp(sysconf(name), least, most);
+        atomic_store_explicit(known, size, memory_order_relaxed);
     }
     return size;
+}
+
+int64_t tvi_second_cache_size(void)
+{
+    static _Atomic int64_t known;
+    return ask_once(&known, _SC_LEVEL2_CACHE_SIZE, 256 * TVI_KIB, INT64_MAX);
+}
+
+int64_t tvi_cache_size(void)
+{
+    // Large servers report the sum of caches that no one core can fill.
+    static _Atomic int64_t known;
+    return ask_once(&known, _SC_LEVEL3_CACHE_SIZE, 8 * TVI_MIB, 32 * TVI_MIB);
 }

@@ -119,13 +119,15 @@ bool tvi_pipeline_run(const tvi_pipeline *pipeline, uint8_t *dst, const uint8_t 
 {
     const int64_t dst_size = pipeline->dst_size, src_size = pipeline->src_size;
     int64_t to_line = (int64_t)(-(uintptr_t)dst % TVI_CACHE_LINE);
-    if (!stream || to_line % dst_size != 0 || count < to_line + TVI_CACHE_LINE)
+    bool aligns =
+        stream || (pipeline->count > 0 && to_line > 0 && count * dst_size >= TVI_LEAST_ALIGNED_RUN);
+    if (!aligns || to_line % dst_size != 0 || count < to_line + TVI_CACHE_LINE)
         return run_span(pipeline, dst, src, count, false, flow);
 
     int64_t head = to_line / dst_size;
     int64_t tail = count - (count - head) % TVI_CACHE_LINE;
     return run_span(pipeline, dst, src, head, false, flow) &&
-           run_span(pipeline, dst + head * dst_size, src + head * src_size, tail - head, true,
+           run_span(pipeline, dst + head * dst_size, src + head * src_size, tail - head, stream,
                     flow) &&
            run_span(pipeline, dst + tail * dst_size, src + tail * src_size, count - tail, false,
                     flow);

@@ -37,6 +37,9 @@ const tvi_kernels *tvi_tier_at(int index)
         return &tvi_kernels_avx2;
     if (index == 2 && has_avx512())
         return &tvi_kernels_avx512;
+#elif defined __aarch64__
+    if (index == 1)
+        return &tvi_kernels_neon;
 #endif
     return NULL;
 }

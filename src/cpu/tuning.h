@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/arith.h"
+#include "base/machine.h"
 
 /// Up to this many elements, choosing tiles costs more than moving them one by one.
 #define TVI_TINY_COUNT 128
@@ -13,6 +14,9 @@
 
 /// A run of this size pays for a kernel call of its own.
 #define TVI_LEAST_CALLED_RUN 256
+
+/// In a run this long, stores that stay within cache lines pay for doing its ends apart.
+#define TVI_LEAST_ALIGNED_RUN (32 * TVI_KIB)
 
 /// This many elements with one scale, or with scales side by side, pay for a kernel call of their
 /// own.
@@ -51,8 +55,8 @@
 /// Rows up to this size are taken whole if that makes the tile contiguous in the destination.
 #define TVI_WHOLE_ROW_BYTES TVI_KIB
 
-/// This tile and the next must fit the second-level cache.
-#define TVI_TILE_BYTES (128 * TVI_KIB)
+/// This tile, its stage and the next must fit the second-level cache. Larger ones gain nothing.
+#define TVI_TILE_BYTES tvi_min(tvi_second_cache_size() / 4, 128 * TVI_KIB)
 
 /// Building a panel and streaming it must alternate this finely, or memory sits idle in between.
 #define TVI_PANEL_TARGET (2 * TVI_KIB)

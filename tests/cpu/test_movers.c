@@ -77,6 +77,7 @@ static void copy_plainly(uint8_t *dst, const tvi_layout *to, const uint8_t *src,
 typedef struct coverage {
     int paths[TVI_GATHER + 1][2][2];
     int staged, crowded;
+    int sifted[2]; ///< straight, or on the way to a transpose
 } coverage;
 
 static void check_one(const tvi_kernels *kernels, coverage *seen)
@@ -110,6 +111,7 @@ static void check_one(const tvi_kernels *kernels, coverage *seen)
         seen->paths[program.schedule.mover][program.schedule.stream][source != result]++;
         seen->staged += program.schedule.staged;
         seen->crowded += program.schedule.crowded;
+        seen->sifted[program.schedule.staged] += program.schedule.sifting != NULL;
     }
     guarded_free(&src);
     guarded_free(&dst);
@@ -131,6 +133,7 @@ TEST(every_mover_writes_its_elements_and_touches_nothing_else)
                 CHECK(seen.paths[mover][path / 2][path % 2] > 0 ||
                       (mover == TVI_SHUFFLE && kernels->table == 0));
         CHECK(seen.staged > 0 && seen.crowded > 0);
+        CHECK((seen.sifted[0] > 0 && seen.sifted[1] > 0) || !kernels->sift);
     }
 }
 

@@ -221,7 +221,8 @@ typedef struct tvi_kernels {
     const tvi_picture_kernels *picture;
 } tvi_kernels;
 
-extern const tvi_kernels tvi_kernels_portable, tvi_kernels_avx2, tvi_kernels_avx512;
+extern const tvi_kernels tvi_kernels_portable, tvi_kernels_avx2, tvi_kernels_avx512,
+    tvi_kernels_neon;
 
 /// The kernels for rows of `bytes`.
 static inline const tvi_kernels *tvi_kernels_for(const tvi_kernels *kernels, int64_t bytes)

@@ -1,7 +1,7 @@
 // Vectors for the tier that is being compiled, and the operations that need no instruction set.
 //
 // A vector is SIMD_LANES lanes of 16 bytes. Each tier's header adds the same primitives; portable.h
-// says what they do.
+// and one_lane.h say what they do.
 #pragma once
 
 #include <stdbool.h>
@@ -61,6 +61,8 @@ SIMD_INLINE void simd_store(void *to, vu8 v)
 #include "cpu/simd/avx512.h"
 #elif defined TVI_TIER_AVX2
 #include "cpu/simd/avx2.h"
+#elif defined TVI_TIER_NEON
+#include "cpu/simd/neon.h"
 #else
 #include "cpu/simd/portable.h"
 #endif
