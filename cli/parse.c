@@ -139,6 +139,8 @@ static tv_status accept_numbers(const char *text, double *values, int64_t *count
             (text[strspn(text, SPACES)] == '/' &&
              !(accept(&text, "/") && accept_real(&text, &divisor))))
             return unexpected(text, "a number such as 0.5, 1e-3 or 1/255");
+        if (divisor == 0)
+            return tv_fail(TV_ERR_ARGUMENT, "a number is divided by zero");
         values[(*count)++] /= divisor;
         const char *after = text;
         if (!accept(&text, ",") && text == after && !at_end(text, closing))

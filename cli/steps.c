@@ -312,17 +312,16 @@ static tv_status collect_qualifiers(step *s, const given_option **at, const give
     return TV_OK;
 }
 
-/// Where pixels share chroma, a file holds the planes.
-static tv_view *as_saved(tv_view *view)
+/// Where pixels share chroma, a file holds the planes. Steps since the format was `named` may have
+/// given each pixel its own.
+static tv_view *as_saved(tv_view *view, tv_format named)
 {
-    switch (tv_format_of(view)) {
-    case TV_YUYV422:
-    case TV_UYVY422:
-    case TV_NV12:
-    case TV_NV21:
-    case TV_IYUV: return tv_frame(view);
-    default: return tv_retain(view);
-    }
+    bool shares_chroma = named == TV_YUYV422 || named == TV_UYVY422 || named == TV_NV12 ||
+                         named == TV_NV21 || named == TV_IYUV;
+    if (!shares_chroma || !tv_format_of(view))
+        return tv_retain(view);
+    TV_AUTO tv_view *image = tv_to_format(view, named, NULL);
+    return tv_frame(image);
 }
 
 tv_view *apply_steps(tv_view *view, const arguments *given, const step_rules *rules)
@@ -331,16 +330,19 @@ tv_view *apply_steps(tv_view *view, const arguments *given, const step_rules *ru
     TRY_NULL(collect_qualifiers(&(step){0}, &at, end));
     TV_AUTO tv_view *result = tv_retain(view);
     bool user_has_scales = false;
+    tv_format named = TV_NO_FORMAT;
     while (at < end) {
         step s = {.option = at++, .rules = rules};
         TRY_NULL(collect_qualifiers(&s, &at, end));
         TV_AUTO tv_view *before = result;
         result = kind_of(s.option)->apply(before, s.option->value, &s);
         TRY_NULL(blame(s.option, result ? TV_OK : tv_last_status()));
+        if (s.option->key == FROM_FORMAT || s.option->key == TO_FORMAT)
+            named = tv_format_of(result);
         if (s.option->key == QUANTIZE)
             user_has_scales = qualifier(&s, SCALE) && !rules->keep_scales;
     }
-    return user_has_scales ? tv_stored(result) : as_saved(result);
+    return user_has_scales ? tv_stored(result) : as_saved(result, named);
 }
 
 bool has_steps(const arguments *given)

@@ -74,6 +74,25 @@ def test_a_pad_of_int64_is_exact(copy):
     assert copy(np.zeros(1, "i8"), f"--pad 1,0 --value {2**60 + 1}").tolist() == [2**60 + 1, 0]
 
 
+@pytest.mark.parametrize(
+    ("steps", "height", "width"),
+    [
+        ("--resample 4,6,3", 4, 6),
+        ("--pad 2,0,0,2,0,0 --mode edge", 10, 14),
+        ("--flip 0", 8, 12),
+        ("--permute 1,0,2", 12, 8),
+        ("--slice 1:5,1:7", 4, 6),
+    ],
+)
+def test_nv12_is_still_a_frame_after_other_steps(copy, steps, height, width):
+    def frame(h, w):
+        return np.vstack(
+            [np.full((h, w), 50, "u1"), np.tile(np.uint8([90, 200]), (h // 2, w // 2))]
+        )
+
+    assert_same(copy(frame(8, 12), f"--from-format nv12 {steps}"), frame(height, width))
+
+
 def test_frames_go_in_and_out(copy):
     rgb = np.random.default_rng(0).integers(0, 256, (4, 6, 3), "u1").repeat(2, 0).repeat(2, 1)
     colour = "--matrix BT.601 --range limited"
