@@ -320,7 +320,7 @@ tv_status tvi_reframe(tvi_storage *storage, tvi_frame *frame)
         tvi_unlock_list(users);
         if (status == TV_OK)
             status = tvi_has_strides(storage) ? reframe((owned *)storage, frame)
-                                            : tvi_foreign_resize(storage, &frame->shape);
+                                              : tvi_foreign_resize(storage, &frame->shape);
         tvi_lock_list(users);
         for (tv_view *owner = users->owners; status == TV_OK && owner; owner = owner->next)
             follow_storage(owner);
