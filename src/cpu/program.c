@@ -113,7 +113,12 @@ static void work(void *argument, size_t index)
 
 static int workers_for(const tvi_schedule *schedule, const tvi_control *control)
 {
-    return (int)tvi_min(tvi_workers_for(schedule->bytes, control), schedule->tiles);
+    bool turns = schedule->mover == TVI_TRANSPOSE || schedule->mover == TVI_GATHER;
+    bool plain = schedule->mover != TVI_SHUFFLE && schedule->dst_width == schedule->src_width;
+    int64_t effort = schedule->bytes * (turns   ? TVI_COMPUTING_COST
+                                        : plain ? 1
+                                                : TVI_COMPUTING_COST / 2);
+    return (int)tvi_min(tvi_workers_for(effort, control), schedule->tiles);
 }
 
 static void give_back_scratch(job *j)

@@ -66,8 +66,9 @@ static int64_t unbroken_bytes(const tvi_schedule *s)
 static void choose_panel(tvi_schedule *s)
 {
     int64_t row_bytes = s->columns.count * tvi_widest(s);
-    int64_t block =
-        s->mover == TVI_TRANSPOSE ? tvi_max(s->width == 1 ? 16 : TVI_CACHE_LINE / s->width, 1) : 1;
+    // A line of each column; but of bytes, so many rows would make the panel too large.
+    int64_t depth = s->width == 1 && s->columns.count > 16 ? 16 : TVI_CACHE_LINE;
+    int64_t block = s->mover == TVI_TRANSPOSE ? depth / s->width : 1;
     int64_t whole_runs = block / tvi_gcd(block, s->run_rows) * s->run_rows;
     if (whole_runs * row_bytes <= 2 * TVI_PANEL_TARGET)
         block = whole_runs;

@@ -36,6 +36,14 @@ static bool has_enough_pixels(const tvi_shaper *b, int along, int64_t cells)
            whole_tables * cells >= 2 * b->s->pattern.kernels->vector;
 }
 
+/// The pixels that a step cannot reach at the end of each lap go byte by byte.
+static bool leaves_few(const tvi_shaper *b, int along)
+{
+    const tvi_pattern *p = &b->s->pattern;
+    int64_t step = p->kernels->vector / p->kernels->table * p->pixels, left = p->margin - p->pixels;
+    return b->axes[along].size >= tvi_max(step + left, 16 * left);
+}
+
 /// HWC to CHW, with up to 4 channels.
 static bool try_split(tvi_shaper *b)
 {
@@ -45,7 +53,7 @@ static bool try_split(tvi_shaper *b)
         return false;
     tvi_take_axis(b, &s->rows, channels, 4);
     tvi_pixel pixel = pixel_of(b, &s->rows, 0);
-    if (!tvi_pattern_split(&s->pattern, &pixel))
+    if (!tvi_pattern_split(&s->pattern, &pixel) || !leaves_few(b, 0))
         return false;
     take_pixels(b, &s->columns, 0, pixel.count);
     return true;
@@ -60,7 +68,7 @@ static bool try_merge(tvi_shaper *b)
         return false;
     tvi_take_axis(b, &s->columns, 0, 4);
     tvi_pixel pixel = pixel_of(b, &s->columns, 1);
-    if (!tvi_pattern_merge(&s->pattern, &pixel))
+    if (!tvi_pattern_merge(&s->pattern, &pixel) || !leaves_few(b, 1))
         return false;
     take_pixels(b, &s->rows, 1, pixel.count);
     return true;
@@ -80,10 +88,18 @@ static bool try_reorder(tvi_shaper *b)
     if (tvi_fastest_in_source(b) != along || !has_enough_pixels(b, along, s->columns.count))
         return false;
     tvi_pixel pixel = pixel_of(b, &s->columns, along);
-    if (!tvi_pattern_reorder(&s->pattern, &pixel))
+    if (!tvi_pattern_reorder(&s->pattern, &pixel) || !leaves_few(b, along))
         return false;
     take_pixels(b, &s->columns, along, pixel.count);
     return true;
+}
+
+/// Where there would be many small tiles, a sieve makes larger ones.
+static bool is_large_enough(const tvi_shaper *b)
+{
+    int64_t cells = b->s->rows.count * b->s->columns.count;
+    return cells * b->s->src_width >= TVI_SIFTED_ROW_BYTES ||
+           b->cells < TVI_LEAST_SIFTED_RUNS * cells;
 }
 
 bool tvi_try_shuffle(tvi_shaper *b, const tvi_kernels *kernels)
@@ -94,10 +110,10 @@ bool tvi_try_shuffle(tvi_shaper *b, const tvi_kernels *kernels)
     b->s->pattern.kernels = kernels;
     tvi_clear_tile(b);
     if (try_split(b))
-        return true;
+        return is_large_enough(b);
     tvi_clear_tile(b);
     if (try_merge(b))
-        return true;
+        return is_large_enough(b);
     tvi_clear_tile(b);
-    return try_reorder(b);
+    return try_reorder(b) && is_large_enough(b);
 }

@@ -135,10 +135,12 @@ static int64_t price_transposing(const tvi_shaper *b)
     int64_t vectors =
         tvi_ceil_div(rows, block_rows) * block_rows * tvi_ceil_div(columns * s->width, vector);
     int64_t cost = vectors * (TVI_VECTOR_COST + vector / 16 * TVI_LANE_COST);
+    if (columns * s->width <= 16 && rows * s->width >= vector && !0)
+        cost = rows * TVI_VECTOR_COST;
+    else if (rows < block_rows || columns * s->width < vector)
+        cost += rows * TVI_RUN_COST;
     if (rows < block_rows || s->sifting)
         cost += columns * TVI_RUN_COST;
-    if (rows < block_rows || columns * s->width < vector)
-        cost += rows * TVI_RUN_COST;
     return per_cell(s, cost);
 }
 
@@ -241,16 +243,18 @@ static int64_t shape_gather(tvi_shaper *b)
         tvi_grow_run(b, &s->columns, how, few);
     }
     int64_t cost = how == TVI_DENSE_IN_DST ? price_gathering(b, &s->columns) : TVI_CELL_COST;
-    if (s->sifting)
-        tvi_grow_run(
-            b, &s->columns, how,
-            tvi_min(TVI_SIFTED_ROW_BYTES / s->src_width, b->cells / TVI_LEAST_SIFTED_RUNS / 2));
-    else if (!rows_would_help(b))
+    if (s->sifting) {
+        int64_t most = b->cells / TVI_LEAST_SIFTED_RUNS / 2;
+        tvi_grow_run(b, &s->columns, how, tvi_min(TVI_SIFTED_ROW_BYTES / s->src_width, most));
+        if (!rows_would_help(b))
+            tvi_grow_run(b, &s->columns, how,
+                         tvi_min(tvi_min(TVI_MOST_SIFTED * 2 / 3 / s->src_width, many), most));
+    } else if (!rows_would_help(b))
         tvi_grow_run(b, &s->columns, how, many);
     int64_t rows = tvi_clamp(TVI_GATHERED_COLUMN_BYTES / s->src_width, 2, 256);
     int64_t least = s->sifting ? 8 * TVI_KIB / s->src_width : 2 * few;
-    if (s->sifting)
-        rows = tvi_clamp(TVI_TILE_BYTES / 4 / s->src_width / s->columns.count, 2, rows);
+    int64_t tile_bytes = s->sifting ? TVI_TILE_BYTES / 4 : TVI_TILE_BYTES;
+    rows = tvi_clamp(tile_bytes / s->src_width / s->columns.count, 2, rows);
     if (rows_would_help(b))
         tvi_grow_run(b, &s->rows, TVI_DENSE_IN_SRC, rows);
     while (tvi_open_axis(b, &s->rows) < 0 && s->rows.count < rows / 2 &&

@@ -286,7 +286,8 @@ static bool stage(tvi_worker *w, const tile *t)
 static bool transpose(tvi_worker *w, const tile *t)
 {
     const tvi_schedule *s = w->schedule;
-    const tvi_kernels *kernels = tvi_kernels_for(w->pipeline->kernels, t->columns * s->width);
+    const int64_t row_bytes = t->columns * s->width;
+    const tvi_kernels *kernels = tvi_kernels_for(w->pipeline->kernels, row_bytes);
     tvi_scratch *scratch = w->scratch;
     const int64_t block_rows = 16 / s->width, block_columns = kernels->vector / s->width;
 
@@ -311,9 +312,13 @@ static bool transpose(tvi_worker *w, const tile *t)
     for (int64_t first = 0, rows; first < t->rows; first += rows) {
         rows = t->rows - first < most + block_rows ? t->rows - first : most;
         uint8_t *to = buffered ? w->scratch->moved.bytes : t->dst;
-        kernels->transpose(to, buffered ? NULL : scratch->row_dst + first, t->columns * s->width,
-                           src + first * s->width, column_at, tvi_max(rows, block_rows),
-                           tvi_max(t->columns, block_columns), s->width, s->crowded);
+        const tvi_kernels *narrow = tvi_kernels_for(w->pipeline->kernels, rows * s->width);
+        if (row_bytes <= 16 && s->width < 16 && buffered && rows * s->width >= narrow->vector && !0)
+            narrow->interleave(to, row_bytes, src + first * s->width, column_at, rows, s->width);
+        else
+            kernels->transpose(to, buffered ? NULL : scratch->row_dst + first, row_bytes,
+                               src + first * s->width, column_at, tvi_max(rows, block_rows),
+                               tvi_max(t->columns, block_columns), s->width, s->crowded);
         prefetch_unless_streaming(w, t, first, rows);
         if (buffered && !emit(w, t, to, first, rows))
             return false;

@@ -28,8 +28,8 @@
 /// Elements that share bytes are unpacked, and packed, in blocks of this many.
 #define TVI_HALVES_BLOCK (128 * TVI_KIB)
 
-/// Resampling and colour conversion make strips of up to this size. A byte of them takes about as
-/// long as moving this many.
+/// Resampling and colour conversion make strips of up to this size. A byte of them, or one that is
+/// transposed or gathered, takes about as long as moving this many.
 #define TVI_STRIP_BYTES (96 * TVI_KIB)
 #define TVI_COMPUTING_COST 4
 

@@ -124,7 +124,7 @@ typedef struct tvi_pattern {
 } tvi_pattern;
 
 enum {
-    TVI_MOST_SIFTED = 2048, ///< bytes in a run
+    TVI_MOST_SIFTED = 3072, ///< bytes in a run
     TVI_MOST_WINDOWS = 16,
 };
 
@@ -168,6 +168,11 @@ typedef struct tvi_kernels {
     void (*transpose)(uint8_t *dst, const int64_t *dst_at, int64_t pitch, const uint8_t *src,
                       const int64_t *src_at, int64_t rows, int64_t columns, int64_t width,
                       bool crowded);
+
+    /// The same for rows of up to 16 bytes, which is what it reads columns for, and writes of each.
+    /// Takes at least a vector of rows.
+    void (*interleave)(uint8_t *dst, int64_t pitch, const uint8_t *src, const int64_t *src_at,
+                       int64_t rows, int64_t width);
 
     /// Without lookups, this goes byte by byte.
     void (*shuffle)(uint8_t *dst, int64_t row_pitch, const uint8_t *src, int64_t pixels,

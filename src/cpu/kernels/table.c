@@ -23,6 +23,7 @@ const tvi_kernels TIER(kernels) = {
 #endif
     .move = TIER(move),
     .transpose = TIER(transpose),
+    .interleave = TIER(interleave),
     .shuffle = TIER(shuffle),
 #if SIMD_TABLE_BYTES
     .sift = TIER(sift),

@@ -13,6 +13,7 @@
 #define DECLARE_KERNEL(name) __typeof__(*(tvi_kernels){0}.name) TIER(name)
 DECLARE_KERNEL(move);
 DECLARE_KERNEL(transpose);
+DECLARE_KERNEL(interleave);
 DECLARE_KERNEL(shuffle);
 DECLARE_KERNEL(sift);
 DECLARE_KERNEL(stream_runs);

@@ -17,6 +17,14 @@ SIMD_INLINE void zip_round(vu8 v[16], int n, int width)
         v[i] = zipped[i];
 }
 
+SIMD_INLINE void zip_all(vu8 v[16], int width)
+{
+    TVI_UNROLL
+    for (int round = 0; round < 4; round++)
+        if (1 << round < 16 / width)
+            zip_round(v, 16 / width, width);
+}
+
 /// `columns` has the offsets of the block's SIMD_BYTES / width columns.
 SIMD_INLINE void transpose_block(vu8 v[16], const uint8_t *src, const int64_t *columns, int width)
 {
@@ -29,10 +37,7 @@ SIMD_INLINE void transpose_block(vu8 v[16], const uint8_t *src, const int64_t *c
             from[lane] = src + columns[lane * n + i];
         v[i] = simd_load_lanes(from);
     }
-    TVI_UNROLL
-    for (int round = 0; round < 4; round++)
-        if (1 << round < n)
-            zip_round(v, n, width);
+    zip_all(v, width);
 }
 
 /// Follows a few columns through all the rows, and so uses each source line while it is at hand.
@@ -103,5 +108,38 @@ void TIER(transpose)(uint8_t *dst, const int64_t *dst_at, int64_t pitch, const u
     case 4: transpose(dst, dst_at, pitch, src, src_at, rows, columns, 4, crowded); break;
     case 8: transpose(dst, dst_at, pitch, src, src_at, rows, columns, 8, crowded); break;
     default: transpose(dst, dst_at, pitch, src, src_at, rows, columns, 16, crowded); break;
+    }
+}
+
+/// Here the lanes hold further rows instead. Each row's store spills into the next.
+SIMD_INLINE void interleave(uint8_t *dst, int64_t pitch, const uint8_t *src,
+                            const int64_t *restrict src_at, int64_t rows, int width)
+{
+    const int n = 16 / width;
+    EACH_BLOCK(row, rows, SIMD_BYTES / width)
+    {
+        vu8 v[16];
+        TVI_UNROLL
+        for (int i = 0; i < n; i++)
+            v[i] = simd_load(src + row * width + src_at[i]);
+        zip_all(v, width);
+        uint8_t *to = dst + row * pitch;
+        TVI_UNROLL
+        for (int lane = 0; lane < SIMD_LANES; lane++) {
+            TVI_UNROLL
+            for (int i = 0; i < n; i++, to += pitch)
+                simd_store_lane(to, v[i], lane);
+        }
+    }
+}
+
+void TIER(interleave)(uint8_t *dst, int64_t pitch, const uint8_t *src, const int64_t *src_at,
+                      int64_t rows, int64_t width)
+{
+    switch (width) {
+    case 1: interleave(dst, pitch, src, src_at, rows, 1); break;
+    case 2: interleave(dst, pitch, src, src_at, rows, 2); break;
+    case 4: interleave(dst, pitch, src, src_at, rows, 4); break;
+    default: interleave(dst, pitch, src, src_at, rows, 8); break;
     }
 }

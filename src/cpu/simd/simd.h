@@ -50,6 +50,13 @@ SIMD_INLINE void simd_store(void *to, vu8 v)
     memcpy(to, &v, sizeof v);
 }
 
+SIMD_INLINE void simd_store_lane(void *to, vu8 v, int lane)
+{
+    typedef uint64_t one_lane __attribute__((vector_size(16)));
+    one_lane part = {((vu64)v)[2 * lane], ((vu64)v)[2 * lane + 1]};
+    memcpy(to, &part, sizeof part);
+}
+
 /// `yes` where the bits of `mask` are set, and `no` elsewhere.
 #define SIMD_SELECT(mask, yes, no)                                                                 \
     ((__typeof__(no))(((vu64)(mask) & (vu64)(yes)) | (~(vu64)(mask) & (vu64)(no))))
