@@ -18,6 +18,7 @@ import numpy as np
 import tensorstore
 import zarr
 from harness import Call, duration, medians, print_head, print_row
+from zarr.buffer import cpu
 
 import tenview as tv
 
@@ -134,7 +135,7 @@ def _readers(name: str, array: Any, out: Any, turned: bool) -> dict[str, Callabl
         }
     if turned:
         return {name: lambda key: np.copyto(target, array[key])}
-    buffer = zarr.buffer.cpu.NDBuffer.from_numpy_array(out)
+    buffer = cpu.NDBuffer.from_numpy_array(out)
     return {name: lambda key: array.get_basic_selection(key, out=buffer)}
 
 

@@ -76,7 +76,8 @@ tv_status tvi_file_write(const tvi_file *file, const void *buffer, size_t size, 
 
 tv_status tvi_file_reserve(const tvi_file *file, int64_t size)
 {
-    bool too_large = size > 0 && fallocate(file->descriptor, 0, 0, size) != 0 &&
+    // For a small file, this would cost more than it saves.
+    bool too_large = size >= 16 << 20 && fallocate(file->descriptor, 0, 0, size) != 0 &&
                      (errno == ENOSPC || errno == EFBIG);
     return too_large ? tvi_fail_errno(file->path, "write") : TV_OK;
 }

@@ -265,9 +265,11 @@ tv_status tvi_raw_write_all(const tvi_file *file, int64_t offset, const tv_entry
         raw self;
         tv_extents shape = tv_shape(e->view);
         place(&self, file, tv_type(e->view), &shape, offset);
+        // Writers of one file take turns, so threads help only with the work in between.
+        bool has_work = !tv_is_contiguous(e->view);
         TV_AUTO tv_view *target = tv_from_storage(
             &(tv_storage_ops){.write = write_region}, &self, self.dtype, &shape,
-            &(tv_storage_options){.name = file->path, .parallel = true, .disposable = true});
+            &(tv_storage_options){.name = file->path, .parallel = has_work, .disposable = true});
         TV_TRY(tvi_write_entry(target, e, options));
         offset += (int64_t)tv_packed_size(self.dtype, tv_count(e->view));
     }

@@ -198,6 +198,15 @@ def test_a_fill_value_in_bits_and_a_file_from_an_editor():
     assert np.asarray(tv.open(path)).view("u4").tolist() == [0x7FC00001] * 3
 
 
+@pytest.mark.parametrize("codec", ["none", "zstd", "blosc-lz4:1", "blosc-zstd:0"])
+def test_any_part_of_a_large_chunk_is_read(codec):
+    x, rng = counting(300, 1001), np.random.default_rng(0)
+    tv.save("x.zarr", x, chunks=(-1, -1), codec=codec)
+    for _ in range(30):
+        key = tuple(slice(*np.sort(rng.integers(0, size + 1, 2))) for size in x.shape)
+        assert_same(tv.open("x.zarr")[key], x[key])
+
+
 def test_only_the_chunks_touched_are_read():
     tv.save("x.zarr", X, chunks=(4, 4, 4))
     for name in set(chunk_files("x.zarr")) - {"c/0/1/0", "c/3/1/0"}:

@@ -87,27 +87,36 @@ tv_status tvi_zarr_read(const tvi_zarr_array *array, const tvi_zarr_source *sour
     return TV_OK;
 }
 
-tv_status tvi_zarr_unpack(const tvi_zarr_array *array, const tvi_coders *coders,
-                          const tvi_zarr_source *source, size_t most, tvi_workspace *work,
-                          tvi_bytes_at *data)
+static tv_status fetch(const tvi_zarr_array *array, const tvi_coders *coders,
+                       const tvi_zarr_source *source, size_t most, tvi_workspace *work, tvi_bytes_at *data)
 {
     *data = (tvi_bytes_at){NULL, (size_t)source->size};
     if (data->size > tvi_coders_bound(coders, most))
-        return TVI_REFUSE(TV_ERR_FORMAT, "its %zu bytes are too many for %zu bytes of data",
-                          data->size, most);
+        return TVI_REFUSE(TV_ERR_FORMAT, "its %zu bytes are too many for %zu bytes of data", data->size, most);
     TVI_NEED(data->bytes = tvi_workspace_buffer(work, NULL, data->size));
-    TV_TRY(tvi_zarr_read(array, source, 0, data->bytes, data->size));
+    return tvi_zarr_read(array, source, 0, data->bytes, data->size);
+}
+
+tv_status tvi_zarr_unpack(const tvi_zarr_array *array, const tvi_coders *coders,
+                          const tvi_zarr_source *source, size_t most, tvi_workspace *work, tvi_bytes_at *data)
+{
+    TV_TRY(fetch(array, coders, source, most, work, data));
     return tvi_decode(coders, work, data, most);
 }
 
-static tv_status decode_chunk(const tvi_zarr_array *array, const tvi_zarr_source *source,
-                              tvi_workspace *work, tvi_bytes_at *data)
+/// Gives `size` bytes of a decoded chunk, from `offset` on.
+static tv_status decode_chunk(const tvi_zarr_array *array, const tvi_zarr_source *source, size_t offset,
+                              size_t size, tvi_workspace *work, tvi_bytes_at *data)
 {
-    size_t expected = array->layout.chunk_bytes;
-    TV_TRY(tvi_zarr_unpack(array, &chunk_level(array)->coders, source, expected, work, data));
-    return data->size == expected ? TV_OK
-                                  : TVI_REFUSE(TV_ERR_FORMAT, "it holds %zu bytes of data, not %zu",
-                                               data->size, expected);
+    const tvi_coders *coders = &chunk_level(array)->coders;
+    size_t whole = array->layout.chunk_bytes;
+    if (coders->count == 0 && (size_t)source->size == whole) {
+        *data = (tvi_bytes_at){tvi_workspace_buffer(work, NULL, size), size};
+        TVI_NEED(data->bytes);
+        return tvi_zarr_read(array, source, (int64_t)offset, data->bytes, size);
+    }
+    TV_TRY(fetch(array, coders, source, whole, work, data));
+    return tvi_decode_range(coders, work, data, whole, offset, size);
 }
 
 /// Gives the strides of a decoded chunk, and returns the offset of `index` in it.
@@ -121,18 +130,10 @@ static size_t place_in_chunk(const tvi_zarr_array *array, const tv_extents *inde
 static tv_status fill_loan(const tvi_zarr_array *array, const tvi_zarr_source *chunk,
                            const tv_region *region, tv_loan *loan)
 {
-    loan->offset = place_in_chunk(array, &region->origin, &loan->strides);
+    size_t offset = place_in_chunk(array, &region->origin, &loan->strides), unused, span;
+    TV_TRY(tv_strided_span(array->layout.dtype, &region->size, &loan->strides, &unused, &span));
     tvi_bytes_at data;
-    if (chunk_level(array)->coders.count > 0 || (size_t)chunk->size != array->layout.chunk_bytes) {
-        TV_TRY(decode_chunk(array, chunk, loan->token, &data));
-    } else { // just from the first element to the last
-        size_t unused;
-        TV_TRY(tv_strided_span(array->layout.dtype, &region->size, &loan->strides, &unused,
-                               &data.size));
-        TVI_NEED(data.bytes = tvi_workspace_buffer(loan->token, NULL, data.size));
-        TV_TRY(tvi_zarr_read(array, chunk, (int64_t)loan->offset, data.bytes, data.size));
-        loan->offset = 0;
-    }
+    TV_TRY(decode_chunk(array, chunk, offset, span, loan->token, &data));
     loan->buffer = data.bytes;
     loan->size = data.size;
     return TV_OK;
@@ -195,7 +196,7 @@ static tv_status start_chunk(const tvi_zarr_array *array, const tvi_zarr_source 
                              bool keeps_some, tvi_workspace *work, tvi_bytes_at *data)
 {
     if (keeps_some && (old->value || old->memory))
-        return decode_chunk(array, old, work, data);
+        return decode_chunk(array, old, 0, data->size, work, data);
     TVI_NEED(data->bytes = tvi_workspace_buffer(work, NULL, data->size));
     tv_dtype dtype = array->layout.dtype;
     TV_AUTO tv_view *all =

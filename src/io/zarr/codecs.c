@@ -354,3 +354,30 @@ tv_status tvi_decode(const tvi_coders *coders, tvi_workspace *work, tvi_bytes_at
         TV_TRY(run(&coders->each[i], false, work, data, bound(coders->each, i, most)));
     return TV_OK;
 }
+
+tv_status tvi_decode_range(const tvi_coders *coders, tvi_workspace *work, tvi_bytes_at *data,
+                           size_t whole, size_t offset, size_t size)
+{
+    // Blosc's blocks can be decoded one by one, at the cost of another pass over them.
+    size_t stated, unused, block, item = 0;
+    int flags;
+    if (coders->count == 1 && coders->each->codec->decode == blosc_decode &&
+        blosc_cbuffer_validate(data->bytes, data->size, &stated) == 0 && stated == whole) {
+        blosc_cbuffer_sizes(data->bytes, &stated, &unused, &block);
+        blosc_cbuffer_metainfo(data->bytes, &item, &flags);
+    }
+    if (item > 0 && block > 0 && offset % item + size % item == 0 &&
+        ((offset + size - 1) / block - offset / block + 1) * block < whole) {
+        uint8_t *out = tvi_workspace_buffer(work, data->bytes, size);
+        TVI_NEED(out);
+        if (blosc_getitem(data->bytes, (int)(offset / item), (int)(size / item), out) != (int)size)
+            return TVI_REFUSE(TV_ERR_FORMAT, "blosc: %s", CORRUPT);
+        *data = (tvi_bytes_at){out, size};
+        return TV_OK;
+    }
+    TV_TRY(tvi_decode(coders, work, data, whole));
+    if (data->size != whole)
+        return TVI_REFUSE(TV_ERR_FORMAT, "it holds %zu bytes of data, not %zu", data->size, whole);
+    *data = (tvi_bytes_at){data->bytes + offset, size};
+    return TV_OK;
+}

@@ -44,3 +44,7 @@ bool tvi_coders_are_checksums(const tvi_coders *coders);
 tv_status tvi_encode(const tvi_coders *coders, tvi_workspace *work, tvi_bytes_at *data);
 tv_status tvi_decode(const tvi_coders *coders, tvi_workspace *work, tvi_bytes_at *data,
                      size_t most);
+
+/// Replaces `data`, which must decode to `whole` bytes, by `size` of those from `offset` on.
+tv_status tvi_decode_range(const tvi_coders *coders, tvi_workspace *work, tvi_bytes_at *data,
+                           size_t whole, size_t offset, size_t size);
