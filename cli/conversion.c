@@ -11,9 +11,9 @@ static bool is_chosen(const arguments *given, const char *name)
 {
     bool chosen = !find_option(given, ONLY);
     for (const given_option *o = given->options; o < given->options + given->option_count; o++) {
-        if (o->key == EXCEPT && fnmatch(o->value, name, 0) == 0)
+        if (o->key == EXCEPT && fnmatch(o->value, name, FNM_EXTMATCH) == 0)
             return false;
-        chosen |= o->key == ONLY && fnmatch(o->value, name, 0) == 0;
+        chosen |= o->key == ONLY && fnmatch(o->value, name, FNM_EXTMATCH) == 0;
     }
     return chosen;
 }
@@ -24,7 +24,7 @@ static tv_status check_patterns(const conversion *c)
          o++) {
         bool used = o->key != ONLY && o->key != EXCEPT;
         for (size_t i = 0; !used && i < c->from->count; i++)
-            used = fnmatch(o->value, c->from->items[i].name, 0) == 0;
+            used = fnmatch(o->value, c->from->items[i].name, FNM_EXTMATCH) == 0;
         if (!used)
             return blame(
                 o, tv_fail(TV_ERR_NOT_FOUND,

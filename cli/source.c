@@ -63,7 +63,7 @@ static tv_status choose_items(source *s, const char *name)
     }
     for (const tv_member *m = members; m < members + count; m++) {
         bool chosen = skip ? strncmp(m->name, name, length) == 0 && m->name[length] == '/'
-                           : !*name || (!m->is_group && fnmatch(name, m->name, 0) == 0);
+                           : !*name || (!m->is_group && fnmatch(name, m->name, FNM_EXTMATCH) == 0);
         if (chosen && !m->scales_of)
             s->items[s->count++] = (item){m, m->name + skip};
     }
@@ -88,7 +88,12 @@ tv_status open_source(source *s, const char *argument, const arguments *given)
     if (!(s->file = tv_file_open(s->path, &(tv_open_options){.raw = raw.dtype ? &raw : NULL})))
         return tv_last_status();
     s->attributes = tv_file_attributes(s->file);
-    return choose_items(s, name ? name : "");
+    // Zarr's paths are also written as "/a/b/".
+    bool is_zarr = strncmp(tv_file_format(s->file), "zarr", 4) == 0;
+    name = name ? name + (is_zarr ? strspn(name, "/") : 0) : "";
+    for (size_t end = strlen(name); is_zarr && end > 0 && name[end - 1] == '/';)
+        s->path[name - s->path + (ptrdiff_t)--end] = '\0';
+    return choose_items(s, name);
 }
 
 void close_source(source *s)

@@ -250,15 +250,17 @@ tv_status tvi_raw_write_all(const tvi_file *file, int64_t offset, const tv_entry
                             size_t count, const tv_copy_options *options)
 {
     int64_t end = offset;
-    bool blank = false;
+    bool blank = false, halves = false;
     for (const tv_entry *e = entries; e < entries + count; e++) {
         if (__builtin_add_overflow(end, tv_packed_size(tv_type(e->view), tv_count(e->view)), &end))
             return TVI_REFUSE(TV_ERR_LIMIT, "the size of the file overflows");
         blank |= tvi_is_blank(e->view);
+        halves |= tv_dtype_bits(tv_type(e->view)) < 8;
     }
     if (!blank)
         TV_TRY(tvi_file_reserve(file, end));
-    if (ftruncate(file->descriptor, end) != 0)
+    // Half bytes are written into bytes that are read first.
+    if ((blank || halves) && ftruncate(file->descriptor, end) != 0)
         return tvi_fail_errno(file->path, "write");
 
     for (const tv_entry *e = entries; e < entries + count; e++) {

@@ -40,7 +40,7 @@ def test_a_float_type_touches_only_floats_and_keeps_names_and_metadata(cli):
 
 
 def test_a_pattern_chooses_tensors(cli):
-    cli("copy", "m.safetensors:*.weight", "o.npz", "--only", "a.*", "--permute", "1,0")
+    cli("copy", "m.safetensors:!(ids|*.bias)", "o.npz", "--only", "a.*", "--permute", "1,0")
     assert_same_tensors(np.load("o.npz"), {"a.weight": W.T, "head.weight": W.T * 2})
     cli("copy", "m.safetensors:ids", "o.npz:more", "--dtype", "float16")
     assert_same(np.load("o.npz")["more"], MODEL["ids"].astype("f2"))
@@ -96,7 +96,7 @@ def test_zarr_options_and_what_is_inherited(cli):
     options = "--chunks", "2,4,-1", "--shards", "4x8x30", "--codec", "gzip:2", "--fill", "7"
     cli("copy", "v.npy", "g.zarr:a/v", "--axes", "zyx", *options)
     tv.File("g.zarr", "r+").set_attributes({"unit": "nm"}, "a/v")
-    cli("copy", "g.zarr:a", "h.zarr", "--permute", "xzy")
+    cli("copy", "g.zarr:/a/", "h.zarr", "--permute", "xzy")
     array = zarr.open("h.zarr")["v"]
     assert (array.chunks, array.shards, array.fill_value) == ((30, 2, 4), (30, 4, 8), 7)
     assert (array.attrs["unit"], array.metadata.dimension_names) == ("nm", ("x", "z", "y"))
