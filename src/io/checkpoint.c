@@ -335,10 +335,24 @@ static tv_status carry_files(const char *folder, const tvi_new_folder *draft,
     return status;
 }
 
+/// A directory that just happens to hold some safetensors file is no model.
 static bool is_model(const char *path)
 {
     TVI_OWN char *entry_point = find_entry_point(path);
-    return entry_point != NULL;
+    return entry_point &&
+           (tvi_ends_with(entry_point, "model" WEIGHTS) || tvi_ends_with(entry_point, INDEX));
+}
+
+/// Loaders look for the name that the model had, such as "adapter_model".
+static char *path_in_draft(const tvi_saving *saving, const char *folder, const char *ending)
+{
+    const char *from = saving->options->carry_from;
+    TVI_OWN char *old = from ? find_entry_point(from) : tvi_print("model" WEIGHTS);
+    if (!old)
+        return NULL;
+    const char *name = tvi_base_name(old);
+    size_t stem = strlen(name) - strlen(tvi_ends_with(name, INDEX) ? INDEX : WEIGHTS);
+    return tvi_print("%s/%.*s%s", folder, (int)stem, name, ending);
 }
 
 static tv_status fill_directory(const tvi_saving *saving, tvi_new_folder *draft)
@@ -346,7 +360,7 @@ static tv_status fill_directory(const tvi_saving *saving, tvi_new_folder *draft)
     TV_TRY(
         tvi_new_folder_begin(draft, saving->path, SIZE_MAX, saving->replace, is_model, "a model"));
     bool sharded = count_shards(saving) > 1;
-    TVI_OWN char *path = tvi_path(draft->temporary, sharded ? "model" INDEX : "model" WEIGHTS);
+    TVI_OWN char *path = path_in_draft(saving, draft->temporary, sharded ? INDEX : WEIGHTS);
     TVI_NEED(path);
     tvi_saving inside = *saving;
     inside.path = path;

@@ -227,6 +227,11 @@ tv_status tvi_add_with_companions(tvi_entries *list, const tvi_format *format,
     plain.view = codes;
     TV_TRY(tvi_add_entry(list, &plain, name));
     TVI_NEED(codes);
+    if (!may_have_scales(format, name) && *name && format->named)
+        return TVI_REFUSE(TV_ERR_UNSUPPORTED,
+                          "the format cannot hold scales for '%s', whose name does not end in "
+                          "'weight'; use .safetensors",
+                          name);
     if (!may_have_scales(format, name))
         return TVI_REFUSE(TV_ERR_UNSUPPORTED,
                           "the format cannot hold scales; use .safetensors, or save the real "

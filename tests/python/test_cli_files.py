@@ -87,8 +87,9 @@ def test_a_model_directory_is_carried_along(cli):
     assert 'half/config.json: "torch_dtype": "float32" is stale' in notes and "model.bin" in notes
     assert sorted(os.listdir("half")) == ["config.json", "model.bin", "model.safetensors", "sub"]
     assert all(Path("half", name).read_bytes() == text.encode() for name, text in others.items())
+    os.rename("half/model.safetensors", "half/adapter_model.safetensors")
     assert cli("copy", "half", "again", "--shard-size", "100").stderr == ""
-    assert len(list(Path("again").glob("*.safetensors"))) > 1
+    assert len(list(Path("again").glob("adapter_model-*.safetensors"))) > 1
     assert "all 4 tensors match" in cli("diff", "model", "again", "--rtol", "1e-3").stdout
 
 

@@ -183,6 +183,7 @@ def test_force_never_deletes_a_directory_that_is_not_a_store(cli, path):
     folder = Path(path.partition(":")[0])
     folder.mkdir()
     (folder / "thesis.txt").write_text("years of work")
+    tv.save(folder / "results.safetensors", X)
     before = snapshot()
     assert folder.name in cli("copy", "x.npy", path, "--force", status=2).stderr
     assert snapshot() == before

@@ -88,25 +88,28 @@ tv_status tvi_zarr_read(const tvi_zarr_array *array, const tvi_zarr_source *sour
 }
 
 static tv_status fetch(const tvi_zarr_array *array, const tvi_coders *coders,
-                       const tvi_zarr_source *source, size_t most, tvi_workspace *work, tvi_bytes_at *data)
+                       const tvi_zarr_source *source, size_t most, tvi_workspace *work,
+                       tvi_bytes_at *data)
 {
     *data = (tvi_bytes_at){NULL, (size_t)source->size};
     if (data->size > tvi_coders_bound(coders, most))
-        return TVI_REFUSE(TV_ERR_FORMAT, "its %zu bytes are too many for %zu bytes of data", data->size, most);
+        return TVI_REFUSE(TV_ERR_FORMAT, "its %zu bytes are too many for %zu bytes of data",
+                          data->size, most);
     TVI_NEED(data->bytes = tvi_workspace_buffer(work, NULL, data->size));
     return tvi_zarr_read(array, source, 0, data->bytes, data->size);
 }
 
 tv_status tvi_zarr_unpack(const tvi_zarr_array *array, const tvi_coders *coders,
-                          const tvi_zarr_source *source, size_t most, tvi_workspace *work, tvi_bytes_at *data)
+                          const tvi_zarr_source *source, size_t most, tvi_workspace *work,
+                          tvi_bytes_at *data)
 {
     TV_TRY(fetch(array, coders, source, most, work, data));
     return tvi_decode(coders, work, data, most);
 }
 
 /// Gives `size` bytes of a decoded chunk, from `offset` on.
-static tv_status decode_chunk(const tvi_zarr_array *array, const tvi_zarr_source *source, size_t offset,
-                              size_t size, tvi_workspace *work, tvi_bytes_at *data)
+static tv_status decode_chunk(const tvi_zarr_array *array, const tvi_zarr_source *source,
+                              size_t offset, size_t size, tvi_workspace *work, tvi_bytes_at *data)
 {
     const tvi_coders *coders = &chunk_level(array)->coders;
     size_t whole = array->layout.chunk_bytes;
