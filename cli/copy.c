@@ -174,7 +174,7 @@ static void report(const job *j, double elapsed)
     if (c->from->is_one)
         printf(": %s %s", tv_dtype_name(tv_type(c->entries->view)), shape);
     else
-        printf(": %zu tensors", c->count);
+        printf(": %zu tensor%s", c->count, c->count == 1 ? "" : "s");
     printf(", %s in %.3f s (%s/s)\n", format_bytes((double)c->bytes).chars, elapsed,
            format_bytes((double)c->bytes / elapsed).chars);
 }

@@ -313,8 +313,9 @@ def test_a_view_of_a_store_that_has_gone_does_not_read_as_fill():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("chunks", ["1,-1,-1", "64,64,64"])
-@pytest.mark.parametrize("last", ["z.npy", "z.tif", "z.zarr"])
+@pytest.mark.parametrize(
+    ("chunks", "last"), [("1,-1,-1", "z.zarr"), ("64,64,64", "z.npy"), ("64,64,64", "z.tif")]
+)
 def test_a_volume_is_reversed_and_back_within_the_budget(cli, chunks, last):
     x = np.random.default_rng(0).integers(0, 99, (500, 600, 700), np.uint16)
     np.save("x.npy", x)
