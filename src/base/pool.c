@@ -2,6 +2,7 @@
 #include "base/pool.h"
 
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -11,6 +12,8 @@
 // Waking a sleeping thread takes about this long. Spinning for as long first catches copies that
 // come back to back, and at worst doubles what the wake-up would have cost.
 static const int64_t SPIN_NANOSECONDS = 50000;
+
+static const int LEAST_STREAK = 2;
 
 static struct pool {
     atomic_bool taken; ///< by the caller whose job is running
@@ -59,9 +62,7 @@ static bool spin_while(atomic_uint *word, unsigned value)
     while (atomic_load(word) == value) {
         if (nanoseconds() > deadline)
             return false;
-#ifdef __x86_64__
-        __builtin_ia32_pause();
-#endif
+        sched_yield(); // with more threads than cores, the one that has work may need this core
     }
     return true;
 }
@@ -147,6 +148,16 @@ static bool take_pool(int threads)
         return false;
     add_workers(threads - 1);
     return true;
+}
+
+bool tvi_pool_is_in_demand(int64_t job_nanoseconds)
+{
+    static _Thread_local int64_t expected_by;
+    static _Thread_local int streak;
+    int64_t now = nanoseconds();
+    streak = now > expected_by ? 0 : streak + (streak < LEAST_STREAK);
+    expected_by = now + job_nanoseconds + SPIN_NANOSECONDS;
+    return streak == LEAST_STREAK;
 }
 
 void tvi_pool_start(int threads)

@@ -2,6 +2,7 @@
 #include "cpu/control.h"
 
 #include "base/error.h"
+#include "base/pool.h"
 #include "cpu/tuning.h"
 
 #include <stdatomic.h>
@@ -23,10 +24,18 @@ tv_status tvi_count_work(tvi_control *control, int64_t bytes)
     return TV_OK;
 }
 
+int tvi_most_workers(int64_t bytes)
+{
+    int64_t useful = bytes / TVI_BYTES_PER_THREAD;
+    return useful <= 1 ? 1 : (int)tvi_min(useful, tv_threads());
+}
+
 int tvi_workers_for(int64_t bytes, const tvi_control *control)
 {
-    int64_t useful = control->alone ? 1 : bytes / TVI_BYTES_PER_THREAD;
-    return useful <= 1 ? 1 : (int)tvi_min(useful, tv_threads());
+    int most = control->alone ? 1 : tvi_most_workers(bytes);
+    bool pays = most == 1 || bytes >= TVI_BYTES_WORTH_WAKING ||
+                tvi_pool_is_in_demand(bytes / TVI_SLOWEST_BYTES_PER_NANOSECOND);
+    return pays ? most : 1;
 }
 
 typedef struct round {

@@ -28,7 +28,8 @@ tv_status tvi_poll(tvi_control *control);
 /// Notes that `bytes` are about to move, and polls if enough have since the last time.
 tv_status tvi_count_work(tvi_control *control, int64_t bytes);
 
-/// The threads that are worth using to read and write this much.
+/// The threads that are worth using to read and write this much: at best, and just now.
+int tvi_most_workers(int64_t bytes);
 int tvi_workers_for(int64_t bytes, const tvi_control *control);
 
 /// Does items `first` up to `end`, under a control of its own.

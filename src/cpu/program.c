@@ -111,14 +111,18 @@ static void work(void *argument, size_t index)
     tvi_leave_float_mode(host_mode);
 }
 
-static int workers_for(const tvi_schedule *schedule, const tvi_control *control)
+/// As bytes to move.
+static int64_t effort_of(const tvi_schedule *s)
 {
-    bool turns = schedule->mover == TVI_TRANSPOSE || schedule->mover == TVI_GATHER;
-    bool plain = schedule->mover != TVI_SHUFFLE && schedule->dst_width == schedule->src_width;
-    int64_t effort = schedule->bytes * (turns   ? TVI_COMPUTING_COST
-                                        : plain ? 1
-                                                : TVI_COMPUTING_COST / 2);
-    return (int)tvi_min(tvi_workers_for(effort, control), schedule->tiles);
+    if (s->mover == TVI_TRANSPOSE || s->mover == TVI_GATHER)
+        return s->bytes * TVI_COMPUTING_COST;
+    bool plain = s->mover != TVI_SHUFFLE && s->dst_width == s->src_width;
+    return plain ? s->bytes : s->bytes * TVI_COMPUTING_COST / 2;
+}
+
+static int most_workers(const tvi_schedule *s)
+{
+    return (int)tvi_min(tvi_most_workers(effort_of(s)), s->tiles);
 }
 
 static void give_back_scratch(job *j)
@@ -131,7 +135,6 @@ static void give_back_scratch(job *j)
 static tv_status take_scratch(job *j, const tvi_program *program, const tvi_control *control)
 {
     bool needed = tvi_needs_scratch(&program->schedule, &program->pipeline);
-    j->workers = workers_for(&program->schedule, control);
     j->control = control;
     for (int i = 0; i < j->workers; i++) {
         j->shares[i].scratch = needed ? tvi_scratch_take(control, i) : NULL;
@@ -150,6 +153,7 @@ tv_status tvi_program_reserve(const tvi_program *program)
     if (program->way != TVI_TILED)
         return TV_OK;
     job j;
+    j.workers = most_workers(&program->schedule);
     TV_TRY(take_scratch(&j, program, &FRESH));
     give_back_scratch(&j);
     tvi_start_workers(j.workers);
@@ -192,6 +196,8 @@ tv_status tvi_program_run(const tvi_program *program, const tvi_plan *plan, uint
     j.src = src;
     j.misfit = &control->misfit;
     atomic_init(&j.failed, false);
+    j.workers = (int)tvi_min(tvi_workers_for(effort_of(&program->schedule), control),
+                             program->schedule.tiles);
     TV_TRY(take_scratch(&j, program, control));
     tv_status status = run_rounds(&j, control);
     give_back_scratch(&j);
@@ -228,7 +234,7 @@ void tvi_program_describe(const tvi_program *program, const tvi_plan *plan, tvi_
         tvi_text_add(text, "element by element");
     else
         tvi_schedule_describe(&program->schedule, text);
-    int workers = program->way == TVI_TINY ? 1 : workers_for(&program->schedule, &(tvi_control){0});
-    tvi_text_add(text, "; %s on %d thread%s", program->target.kernels->name, workers,
-                 workers == 1 ? "" : "s");
+    int workers = program->way == TVI_TINY ? 1 : most_workers(&program->schedule);
+    tvi_text_add(text, "; %s on %s%d thread%s", program->target.kernels->name,
+                 workers == 1 ? "" : "up to ", workers, workers == 1 ? "" : "s");
 }

@@ -1,6 +1,6 @@
 // Chooses the mover, and the shape of the tile: which axes go into its rows and columns.
+#include "cpu/prices.h"
 #include "cpu/shaper.h"
-#include "cpu/sieve.h"
 #include "cpu/tuning.h"
 
 /// Takes the `count` innermost axes out of the nest, as the cell.
@@ -93,57 +93,6 @@ static bool is_transposable(int64_t width)
     return width <= 16 && (width & (width - 1)) == 0;
 }
 
-/// What it costs to gather one cell of a run. Sets `sifting` if a sieve is the cheaper way.
-static int64_t price_gathering(const tvi_shaper *b, const tvi_run *run)
-{
-    tvi_schedule *s = b->s;
-    const int64_t bytes = run->count * s->width;
-    const tvi_kernels *kernels = tvi_kernels_for(b->pipeline->kernels, bytes);
-    s->sifting = NULL;
-    if (!kernels->sift || bytes < kernels->vector || bytes > TVI_MOST_SIFTED ||
-        2 * s->width > kernels->table || b->cells < TVI_LEAST_SIFTED_RUNS * run->count)
-        return TVI_CELL_COST;
-
-    // The first table and the last stand for all.
-    int64_t at[TVI_MOST_SIFTED], count = tvi_ceil_div(kernels->table, s->width), windows = 0;
-    tvi_run_offsets(run, false, at);
-    for (int i = 0; i < 2; i++)
-        windows = tvi_max(
-            windows, tvi_count_windows(&(tvi_cells){at + i * (run->count - count), count, s->width},
-                                       kernels->table));
-    int64_t lookups = windows * kernels->vector / kernels->table;
-    int64_t cost = tvi_ceil_div(bytes, kernels->vector) *
-                   (TVI_VECTOR_COST + lookups * TVI_WINDOW_COST) / run->count;
-    if (windows >= TVI_MOST_WINDOWS || cost >= TVI_CELL_COST)
-        return TVI_CELL_COST;
-    s->sifting = kernels;
-    return cost;
-}
-
-/// Spreads what a tile costs, beyond the share of each cell, over its cells.
-static int64_t per_cell(const tvi_schedule *s, int64_t cost)
-{
-    return (cost + TVI_TILE_COST) / (s->rows.count * s->columns.count);
-}
-
-static int64_t price_transposing(const tvi_shaper *b)
-{
-    const tvi_schedule *s = b->s;
-    const int64_t rows = s->rows.count, columns = s->columns.count;
-    const int64_t vector = tvi_kernels_for(b->pipeline->kernels, columns * s->width)->vector;
-    const int64_t block_rows = 16 / s->width;
-    int64_t vectors =
-        tvi_ceil_div(rows, block_rows) * block_rows * tvi_ceil_div(columns * s->width, vector);
-    int64_t cost = vectors * (TVI_VECTOR_COST + vector / 16 * TVI_LANE_COST);
-    if (columns * s->width <= 16 && rows * s->width >= vector && !0)
-        cost = rows * TVI_VECTOR_COST;
-    else if (rows < block_rows || columns * s->width < vector)
-        cost += rows * TVI_RUN_COST;
-    if (rows < block_rows || s->sifting)
-        cost += columns * TVI_RUN_COST;
-    return per_cell(s, cost);
-}
-
 static int64_t least_transposed(const tvi_shaper *b)
 {
     int64_t vector = tvi_kernels_for(b->pipeline->kernels, 0)->vector;
@@ -192,10 +141,10 @@ static int64_t shape_transpose(tvi_shaper *b)
         s->bytes > TVI_FIRST_LEVEL_CACHE ? tvi_crowding(&s->columns, false, s->columns.count) : 0;
     s->staged = s->convert_first ||
                 (s->width == 1 ? crowd > TVI_WAYS
-                               : crowd > TVI_MOST_IN_A_SET && (s->stream || s->width == 2 || 0));
+                               : crowd > TVI_MOST_IN_A_SET && (s->stream || s->width == 2));
     s->crowded = !s->staged && crowd > TVI_WAYS;
     s->mover = TVI_TRANSPOSE;
-    return price_transposing(b);
+    return tvi_price_transposing(b);
 }
 
 /// Transposes columns that have gaps or another order in the source, and so are first sifted.
@@ -209,10 +158,10 @@ static int64_t shape_sifted_transpose(tvi_shaper *b)
     grow_columns(b);
     int64_t column_bytes = tvi_min(TVI_FAIR_COLUMN_BYTES, TVI_TILE_BYTES / s->columns.count);
     tvi_grow_run(b, &s->rows, TVI_NEXT_IN_SRC, column_bytes / s->src_width);
-    int64_t cost = price_gathering(b, &s->rows);
+    int64_t cost = tvi_price_gathering(b, &s->rows);
     s->staged = true;
     s->mover = TVI_TRANSPOSE;
-    return s->sifting ? cost + price_transposing(b) : INT64_MAX;
+    return s->sifting ? cost + tvi_price_transposing(b) : INT64_MAX;
 }
 
 static int64_t longest_source_stride(const tvi_run *run)
@@ -242,17 +191,18 @@ static int64_t shape_gather(tvi_shaper *b)
         how = TVI_NEXT_IN_DST;
         tvi_grow_run(b, &s->columns, how, few);
     }
-    int64_t cost = how == TVI_DENSE_IN_DST ? price_gathering(b, &s->columns) : TVI_CELL_COST;
+    int64_t cost = how == TVI_DENSE_IN_DST ? tvi_price_gathering(b, &s->columns) : TVI_CELL_COST;
     if (s->sifting) {
         int64_t most = b->cells / TVI_LEAST_SIFTED_RUNS / 2;
         tvi_grow_run(b, &s->columns, how, tvi_min(TVI_SIFTED_ROW_BYTES / s->src_width, most));
         if (!rows_would_help(b))
             tvi_grow_run(b, &s->columns, how,
                          tvi_min(tvi_min(TVI_MOST_SIFTED * 2 / 3 / s->src_width, many), most));
-    } else if (!rows_would_help(b))
+    } else if (!rows_would_help(b)) {
         tvi_grow_run(b, &s->columns, how, many);
+    }
     int64_t rows = tvi_clamp(TVI_GATHERED_COLUMN_BYTES / s->src_width, 2, 256);
-    int64_t least = s->sifting ? 8 * TVI_KIB / s->src_width : 2 * few;
+    int64_t least = s->sifting ? TVI_GATHERED_COLUMN_BYTES / s->src_width : 2 * few;
     int64_t tile_bytes = s->sifting ? TVI_TILE_BYTES / 4 : TVI_TILE_BYTES;
     rows = tvi_clamp(tile_bytes / s->src_width / s->columns.count, 2, rows);
     if (rows_would_help(b))
@@ -264,7 +214,7 @@ static int64_t shape_gather(tvi_shaper *b)
             break;
     }
     s->mover = TVI_GATHER;
-    return cost + per_cell(s, s->rows.count * TVI_RUN_COST);
+    return cost + tvi_per_cell(s, s->rows.count * TVI_RUN_COST);
 }
 
 /// Each of these shapes a tile, and returns what a cell then costs.
@@ -301,8 +251,8 @@ void tvi_shape_tile(tvi_shaper *b)
         s->mover = TVI_LINE;
     else if (try_fill(b))
         s->mover = TVI_FILL;
-    else if ((tvi_try_shuffle(b, b->pipeline->kernels) ||
-              tvi_try_shuffle(b, b->pipeline->kernels->narrower)))
+    else if (tvi_try_shuffle(b, b->pipeline->kernels) ||
+             tvi_try_shuffle(b, b->pipeline->kernels->narrower))
         s->mover = TVI_SHUFFLE;
     else
         take_cheapest_shape(b);

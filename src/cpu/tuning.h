@@ -117,6 +117,11 @@ static inline bool tvi_is_beyond_cache_in_tiles(int64_t bytes, int64_t cache)
 #define TVI_BYTES_PER_THREAD (512 * TVI_KIB)
 #define TVI_CHUNK_BYTES (8 * TVI_MIB)
 
+/// A sleeping thread comes too late for a smaller copy, and waking it delays the caller. Such
+/// copies are shared only when they come back to back, which is judged by this speed.
+#define TVI_BYTES_WORTH_WAKING (16 * TVI_MIB)
+#define TVI_SLOWEST_BYTES_PER_NANOSECOND 10
+
 /// Cancellation is looked for each time that a thread has done about this much.
 #define TVI_ROUND_BYTES (128 * TVI_MIB)
 
