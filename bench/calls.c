@@ -104,7 +104,7 @@ int main(void)
     enum {
         COUNT = sizeof CASES / sizeof CASES[0]
     };
-    operands o = {0};
+    operands o = {};
     TV_AUTO tv_view *small = o.small =
         tv_wrap(o.in_buffer, sizeof o.in_buffer, TV_F32, TV_EXTENTS(4, 4), NULL);
     TV_AUTO tv_view *turned = o.turned = tv_permute(small, TV_EXTENTS(1, 0));

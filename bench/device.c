@@ -285,7 +285,7 @@ static tv_status run(settings *s)
                "time / copy", "naive / time");
     for (int i = 0; i < fixed + RANDOM_TASKS; i++) {
         const task t = i < fixed ? TASKS[i] : random_task(&s->seed);
-        double seconds[3] = {0}, *sums = logs[t.from != t.to];
+        double seconds[3] = {}, *sums = logs[t.from != t.to];
         if (!strstr(t.name, s->only))
             continue;
         if (measure(s, &t, seconds) != TV_OK)

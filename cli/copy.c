@@ -205,7 +205,7 @@ static tv_status copy(job *j, const arguments *given)
 static tv_status run(const arguments *given, int *exit_status)
 {
     (void)exit_status;
-    AUTO_SOURCE from = {0};
+    AUTO_SOURCE from = {};
     job j = {.conversion = {&from, given,
                             .rules = {.cast.overflow = TV_OVERFLOW_ERROR, .copy = &j.copy}},
              .copy = interruptible(),

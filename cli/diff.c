@@ -55,7 +55,7 @@ static void report(const tv_comparison *result, const tv_view *a, const tv_view 
 static tv_status compare(tv_view *a, tv_view *b, const char *name,
                          const tv_compare_options *options, bool *close)
 {
-    tv_comparison result = {0};
+    tv_comparison result = {};
     tv_status status = tv_compare(a, b, options, &result);
     if (status != TV_OK && !(a && b && status == TV_ERR_SHAPE))
         return status;

@@ -105,7 +105,7 @@ static tv_status put_tensor(json_object *tensor, tv_view *view, bool stats)
     put_axes(tensor, view);
     put_integer(tensor, "elements", tv_count(view));
     put_integer(tensor, "bytes", (int64_t)tv_packed_size(tv_type(view), tv_count(view)));
-    tv_file_facts facts = {0};
+    tv_file_facts facts = {};
     tv_file_facts_of(view, &facts);
     if (facts.encoding.chunks.rank > 0)
         put_extents(tensor, "chunks", &facts.encoding.chunks);
@@ -113,7 +113,7 @@ static tv_status put_tensor(json_object *tensor, tv_view *view, bool stats)
         put_extents(tensor, "shards", &facts.encoding.shards);
     if (facts.encoding.codec && strcmp(facts.encoding.codec, "none") != 0)
         put_text(tensor, "codec", facts.encoding.codec);
-    tv_quantization q = {0};
+    tv_quantization q = {};
     if (tv_is_quantized(view) && tv_quantization_of(view, &q) == TV_OK)
         put_integer(tensor, "scales", q.scales ? tv_count(q.scales) : 1);
     tv_quantization_release(&q);
@@ -262,7 +262,7 @@ static void print_row(const table *t, json_object *member)
 
 static void print_table(json_object *members)
 {
-    table t = {0};
+    table t = {};
     size_t count = json_object_array_length(members), tensors = 0;
     double bytes = 0;
     for (size_t i = 0; i < count; i++)

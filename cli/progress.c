@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 /// A copy that ends sooner shows no bar.
-static const double SECONDS_BETWEEN_DRAWINGS = 0.2;
+static constexpr double SECONDS_BETWEEN_DRAWINGS = 0.2;
 
 static double seconds(void)
 {
@@ -43,7 +43,7 @@ static void advance(void *context, int64_t bytes)
              (int)(part * width), FULL, format_bytes((double)p->total).chars,
              format_bytes((double)p->done / (now - p->start)).chars, left / 60, left % 60);
     // A line that wraps could not be drawn over.
-    struct winsize window = {0};
+    struct winsize window = {};
     ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
     fprintf(stderr, "\r%.*s\033[K", window.ws_col > 0 ? window.ws_col - 1 : (int)sizeof line, line);
 }

@@ -39,8 +39,8 @@ static const struct option OPTIONS[] = {
     {0},
 };
 
-static const double CLIPPED_AT_EACH_END = 0.005;
-static const int64_t SAMPLES_ON_AN_AXIS = 512;
+static constexpr double CLIPPED_AT_EACH_END = 0.005;
+static constexpr int64_t SAMPLES_ON_AN_AXIS = 512;
 
 static tv_view *choose_plane(tv_view *view)
 {
@@ -118,7 +118,7 @@ static tv_view *to_pixels(tv_view *plane, const arguments *given)
     // Opacity has a range of its own, and is left out.
     TV_AUTO tv_view *opaque = colours ? tv_slice(plane, 2, 0, 3, 1) : tv_retain(plane);
     TV_AUTO tv_view *values = tv_astype(opaque, TV_F64, NULL);
-    double range[2] = {0};
+    double range[2] = {};
     if (!values || choose_range(values, given, range) != TV_OK)
         return NULL;
     double scale = range[1] != range[0] ? 255 / (range[1] - range[0]) : 1,

@@ -141,7 +141,7 @@ static tv_view *name_axes(tv_view *view, const char *text, const step *s)
 static tv_view *pad(tv_view *view, const char *text, const step *s)
 {
     tv_padding widths;
-    tv_border_options border = {0};
+    tv_border_options border = {};
     TRY_NULL(parse_widths(text, tv_rank(view), &widths));
     TRY_NULL(QUALIFY(s, MODE, tv_border_from_name, &border.mode));
     TRY_NULL(QUALIFY(s, VALUE, parse_scalar, tv_is_quantized(view) ? TV_F32 : tv_type(view), s,
@@ -221,7 +221,7 @@ static tv_status find_quantization(const tv_view *view, const step *s, tv_quanti
 
 static tv_view *quantize(tv_view *view, const char *text, const step *s)
 {
-    AUTO_QUANTIZATION q = {0};
+    AUTO_QUANTIZATION q = {};
     tv_dtype dtype = tv_dtype_from_name(text);
     if (dtype && s->rules->among_many && (!has_floats(view) || tv_rank(view) < 2))
         return tv_retain(view);
@@ -240,7 +240,7 @@ static tv_view *quantize(tv_view *view, const char *text, const step *s)
 
 static tv_view *dequantize(tv_view *view, const char *text, const step *s)
 {
-    AUTO_QUANTIZATION q = {0};
+    AUTO_QUANTIZATION q = {};
     TRY_NULL(find_quantization(view, s, &q));
     TV_AUTO tv_view *real = tv_quantized(view, &q);
     return real ? convert(real, text, s) : NULL;
@@ -249,7 +249,7 @@ static tv_view *dequantize(tv_view *view, const char *text, const step *s)
 static tv_view *image(tv_view *view, const char *text, const step *s)
 {
     tv_format format;
-    tv_colour colour = {0};
+    tv_colour colour = {};
     TRY_NULL(tv_format_from_name(text, &format));
     TRY_NULL(QUALIFY(s, MATRIX, tv_matrix_from_name, &colour.matrix));
     TRY_NULL(QUALIFY(s, RANGE, tv_range_from_name, &colour.range));
@@ -327,7 +327,7 @@ static tv_view *as_saved(tv_view *view, tv_format named)
 tv_view *apply_steps(tv_view *view, const arguments *given, const step_rules *rules)
 {
     const given_option *at = given->options, *end = at + given->option_count;
-    TRY_NULL(collect_qualifiers(&(step){0}, &at, end));
+    TRY_NULL(collect_qualifiers(&(step){}, &at, end));
     TV_AUTO tv_view *result = tv_retain(view);
     bool user_has_scales = false;
     tv_format named = TV_NO_FORMAT;

@@ -23,16 +23,16 @@ need_packages() {
         apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
-# With what the file formats and OpenCL build against.
-need_compiler() {
-    need_packages gcc libc6-dev cmake ninja-build pkg-config libjson-c-dev libzstd-dev libdeflate-dev \
+# What the build needs beside GCC and CMake, whose versions CMakeLists.txt checks.
+need_libraries() {
+    need_packages libc6-dev ninja-build pkg-config libjson-c-dev libzstd-dev libdeflate-dev \
         libblosc-dev liblz4-dev libisal-dev libzip-dev libtiff-dev libpng-dev libjpeg-dev opencl-c-headers
 }
 
 # What the preset "dev" builds with, and the environment .venv.
 need_everything() {
-    need_compiler
-    need_packages g++ libcmocka-dev libdlpack-dev ca-certificates python3 python3-dev python3-venv
+    need_libraries
+    need_packages libcmocka-dev libdlpack-dev ca-certificates python3 python3-dev python3-venv
     need_packages ocl-icd-libopencl1 pocl-opencl-icd
     local python=python3
     if ! python3 -c 'import sys; sys.exit(sys.version_info < (3, 11))'; then

@@ -21,6 +21,8 @@ endforeach()
 find_library(OPENCL NAMES OpenCL libOpenCL.so.1 REQUIRED)
 add_library(tenview_test_rig STATIC opencl/rig.c)
 target_include_directories(tenview_test_rig SYSTEM PUBLIC ${TENVIEW_OPENCL_HEADERS})
+# So that scripts/device can take them to a machine without the libraries of the file formats.
+target_link_options(tenview_test_rig PUBLIC LINKER:--as-needed)
 target_link_libraries(tenview_test_rig PUBLIC tenview_test_support tenview::opencl ${OPENCL})
 list(FILTER sources INCLUDE REGEX "/opencl/[^/]*$")
 foreach(source ${sources})
@@ -31,5 +33,9 @@ endforeach()
 add_executable(misbehave opencl/misbehave.c)
 target_link_libraries(misbehave PRIVATE tenview_test_rig)
 
-set_target_properties(test_cxx test_kernel_cxx PROPERTIES CXX_STANDARD 17 CXX_EXTENSIONS OFF)
+# The public headers also serve programs in older dialects.
+add_library(older_dialects OBJECT older_dialects.c view/test_cxx.cpp writer/test_kernel_cxx.cpp)
+target_link_libraries(older_dialects PRIVATE tenview_test_support)
+set_target_properties(older_dialects PROPERTIES C_STANDARD 11 C_EXTENSIONS OFF CXX_STANDARD 17 EXPORT_COMPILE_COMMANDS OFF)
+
 target_link_options(test_reusable_plan PRIVATE -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc)

@@ -22,8 +22,8 @@ TV_BEGIN_DECLS
 #define CASE cmocka_unit_test
 
 /// Fails the test. Unlike cmocka's own, this is known not to return.
-__attribute__((noreturn, format(printf, 3, 4))) void fail_at(const char *file, int line,
-                                                             const char *format, ...);
+[[noreturn, gnu::format(printf, 3, 4)]] void fail_at(const char *file, int line, const char *format,
+                                                     ...);
 #define CHECK(condition) ((condition) ? (void)0 : fail_at(__FILE__, __LINE__, "%s", #condition))
 #define OK(call) ((call) == TV_OK ? (void)0 : fail_at(__FILE__, __LINE__, "%s", tv_last_error()))
 

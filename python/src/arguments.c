@@ -127,7 +127,7 @@ bool to_dtype(PyObject *object, tv_dtype *dtype)
 
 bool to_scalar(PyObject *object, tv_scalar *scalar)
 {
-    *scalar = (tv_scalar){0};
+    *scalar = (tv_scalar){};
     TV_AUTO tv_view *view = object ? to_steady_view(object) : NULL;
     if (!view)
         return !object;

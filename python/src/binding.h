@@ -23,9 +23,7 @@ static inline void release_object(PyObject **object)
 #define FASTCALL PyObject *const *args, Py_ssize_t nargs, PyObject *kwnames
 #define GETTER(name) PyObject *name(PyObject *self, __attribute__((unused)) void *closure)
 #define METHOD(name, function, doc)                                                                \
-    {                                                                                              \
-        name, (PyCFunction)(void (*)(void))(function), METH_FASTCALL | METH_KEYWORDS, doc          \
-    }
+    {name, (PyCFunction)(void (*)(void))(function), METH_FASTCALL | METH_KEYWORDS, doc}
 
 // errors.c
 
@@ -218,7 +216,7 @@ bool copy_views(tv_view *dst, tv_view *src, const tv_copy_options *options);
 #define WITHOUT_GIL(call)                                                                          \
     ({                                                                                             \
         PyThreadState *thread_ = PyEval_SaveThread();                                              \
-        __typeof__(call) result_ = (call);                                                         \
+        typeof(call) result_ = (call);                                                             \
         PyEval_RestoreThread(thread_);                                                             \
         result_;                                                                                   \
     })

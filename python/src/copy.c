@@ -9,7 +9,7 @@ enum {
 };
 
 /// Taking the GIL can mean a wait of several milliseconds, so signals are looked for only so often.
-static const int64_t MILLISECONDS_BETWEEN_LOOKS = 50;
+static constexpr int64_t MILLISECONDS_BETWEEN_LOOKS = 50;
 
 static bool signal_was_raised(void *context)
 {
@@ -47,7 +47,7 @@ bool copy_views(tv_view *dst, tv_view *src, const tv_copy_options *options)
 {
     if (is_small_copy(dst, src))
         return succeeded(tv_copy(dst, src, options));
-    interruptible state = {.options = options ? *options : (tv_copy_options){0}};
+    interruptible state = {.options = options ? *options : (tv_copy_options){}};
     return succeeded(WITHOUT_GIL(tv_copy(dst, src, make_interruptible(&state))));
 }
 
@@ -58,7 +58,7 @@ static PyObject *copy(PyObject *module, FASTCALL)
     tv_copy_options options;
     bool plain = nargs == 2 && !kwnames;
     if (!plain) {
-        options = (tv_copy_options){0};
+        options = (tv_copy_options){};
         if (!PARSE("copy dst src | rounding overflow budget", given) ||
             !to_rules(given[2], given[3], &options.rounding, &options.overflow) ||
             !to_size(given[4], "budget", &options.budget))
@@ -74,7 +74,7 @@ static PyObject *compare(PyObject *module, PyObject *arguments)
 {
     (void)module;
     PyObject *a, *b;
-    interruptible state = {0};
+    interruptible state = {};
     tv_compare_options options = {.copy = make_interruptible(&state)};
     tv_comparison result;
     if (!PyArg_ParseTuple(arguments, "OOddd", &a, &b, &options.atol, &options.rtol,
@@ -101,7 +101,7 @@ typedef struct plan_object {
 static PyTypeObject *plan_type;
 
 /// A plan may run on several threads at once, so each thread keeps its own time.
-static _Thread_local interruptible plan_state;
+static thread_local interruptible plan_state;
 
 static bool plan_was_interrupted(void *context)
 {

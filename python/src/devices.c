@@ -97,7 +97,7 @@ static PyObject *explain(PyObject *module, FASTCALL)
 {
     (void)module;
     PyObject *given[5];
-    tv_copy_options options = {0};
+    tv_copy_options options = {};
     bool source;
     if (!PARSE("explain dst src | rounding overflow source", given) ||
         !to_rules(given[2], given[3], &options.rounding, &options.overflow) ||

@@ -132,7 +132,7 @@ static void destroy_capsule(PyObject *capsule)
 PyObject *view_dlpack(PyObject *self, FASTCALL)
 {
     PyObject *given[4];
-    tv_extents version = {0}, device = TV_EXTENTS_INIT(DLPACK_CPU, 0);
+    tv_extents version = {}, device = TV_EXTENTS_INIT(DLPACK_CPU, 0);
     bool copy;
     if (!PARSE("__dlpack__ | stream max_version dl_device copy", given) ||
         (given[1] && !to_extents(given[1], "max_version", &version)) ||

@@ -5,7 +5,7 @@ static bool to_format(PyObject *name, PyObject *matrix, PyObject *range, tv_form
                       tv_colour *colour)
 {
     const char *text;
-    *colour = (tv_colour){0};
+    *colour = (tv_colour){};
     return to_text(name, "format", &text) && succeeded(tv_format_from_name(text, format)) &&
            to_text(matrix, "matrix", &text) &&
            (!text || succeeded(tv_matrix_from_name(text, &colour->matrix))) &&

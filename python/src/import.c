@@ -33,8 +33,8 @@ void release_from_anywhere(void *object)
     enum {
         DEEPEST = 50
     };
-    static _Thread_local int depth;
-    static _Thread_local PyObject *postponed;
+    static thread_local int depth;
+    static thread_local PyObject *postponed;
     if (!Py_IsInitialized())
         return;
     PyGILState_STATE gil = PyGILState_Ensure();
@@ -191,7 +191,7 @@ static PyObject *view_keeping(tv_view *view, PyObject *keeper)
 static PyObject *from_typed_buffer(PyObject *module, PyObject *object)
 {
     (void)module;
-    Py_buffer b = {0};
+    Py_buffer b = {};
     tv_wrap_options options;
     OWNED *keeper = take_buffer(object, PyBUF_RECORDS_RO, &b, &options);
     if (!keeper)
@@ -221,7 +221,7 @@ static PyObject *from_bytes(PyObject *module, FASTCALL)
         !to_padding(given[6], shape.rank, &padding) || !to_flag(given[7], &in_bits) ||
         !to_flag(given[8], &unpacked))
         return NULL;
-    Py_buffer b = {0};
+    Py_buffer b = {};
     OWNED *keeper = take_buffer(given[0], PyBUF_SIMPLE, &b, &options);
     if (!keeper)
         return NULL;

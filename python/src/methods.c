@@ -211,7 +211,7 @@ static PyObject *with_padding(PyObject *self, FASTCALL)
 static bool to_border(PyObject *mode, PyObject *value, tv_border_options *options)
 {
     const char *name;
-    *options = (tv_border_options){0};
+    *options = (tv_border_options){};
     return to_text(mode, "mode", &name) &&
            (!name || succeeded(tv_border_from_name(name, &options->mode))) &&
            to_scalar(value, &options->value);
@@ -286,7 +286,7 @@ static PyObject *to_complex(PyObject *self, FASTCALL)
 
 static PyObject *copy(PyObject *self, FASTCALL)
 {
-    interruptible state = {0};
+    interruptible state = {};
     PyObject *given;
     AUTO_DEVICE *device = NULL;
     TV_AUTO tv_view *view =

@@ -64,7 +64,7 @@ static PyObject *from_adapter(PyObject *module, PyObject *arguments)
     unsigned long long identity;
     tv_dtype dtype;
     tv_extents shape, piece;
-    tv_storage_options options = {0};
+    tv_storage_options options = {};
     if (!PyArg_ParseTuple(arguments, "OsOOOpppK", &adapter, &options.name, &given_dtype,
                           &given_shape, &chunks, &writable, &steps, &thread_safe, &identity) ||
         !to_dtype(given_dtype, &dtype) || !to_extents(given_shape, "shape", &shape) ||

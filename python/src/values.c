@@ -5,7 +5,7 @@ PyObject *view_astype(PyObject *self, FASTCALL)
 {
     PyObject *given[3];
     tv_dtype dtype;
-    tv_cast_options options = {0};
+    tv_cast_options options = {};
     if (!PARSE("astype dtype | rounding overflow", given) || !to_dtype(given[0], &dtype) ||
         !to_rules(given[1], given[2], &options.rounding, &options.overflow))
         return NULL;
@@ -122,7 +122,7 @@ static bool to_quantization(PyObject *const *given, const tv_view *view, tv_quan
 PyObject *view_quantized(PyObject *self, FASTCALL)
 {
     PyObject *given[5];
-    AUTO_QUANTIZATION q = {0};
+    AUTO_QUANTIZATION q = {};
     if (!PARSE("quantized scale | zero_point axis block skip", given) ||
         !to_quantization(given, view_of(self), &q))
         return NULL;
@@ -141,8 +141,8 @@ PyObject *view_quantize(PyObject *self, FASTCALL)
 {
     PyObject *given[8];
     tv_dtype dtype;
-    tv_cast_options options = {0};
-    AUTO_QUANTIZATION q = {0};
+    tv_cast_options options = {};
+    AUTO_QUANTIZATION q = {};
     if (!PARSE("quantize dtype scale | zero_point axis block skip rounding overflow", given) ||
         !to_dtype(given[0], &dtype) || !to_quantization(given + 1, view_of(self), &q) ||
         !to_rules(given[6], given[7], &options.rounding, &options.overflow))
@@ -175,7 +175,7 @@ static PyObject *from_quantization(const tv_quantization *q, tv_dtype dtype)
 
 GETTER(view_quantization)
 {
-    AUTO_QUANTIZATION q = {0};
+    AUTO_QUANTIZATION q = {};
     if (!tv_is_quantized(view_of(self)))
         Py_RETURN_NONE;
     return succeeded(tv_quantization_of(view_of(self), &q))
@@ -190,9 +190,9 @@ static PyObject *derive_quantization(PyObject *module, FASTCALL)
     tv_dtype dtype;
     tv_extents block;
     bool symmetric;
-    interruptible state = {0};
+    interruptible state = {};
     tv_derive_options options = {.copy = make_interruptible(&state)};
-    AUTO_QUANTIZATION q = {0};
+    AUTO_QUANTIZATION q = {};
     TV_AUTO tv_view *view =
         PARSE("derive_quantization x dtype | axis block symmetric scale_dtype", given)
             ? to_steady_view(given[0])

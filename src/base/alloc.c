@@ -8,8 +8,8 @@
 #include <sys/mman.h>
 
 // Faulting in small pages costs more than the copy that fills them.
-static const size_t HUGE_PAGE = 2 * TVI_MIB;
-static const size_t HUGE_BUFFER = 4 * TVI_MIB;
+static constexpr size_t HUGE_PAGE = 2 * TVI_MIB;
+static constexpr size_t HUGE_BUFFER = 4 * TVI_MIB;
 
 static void *out_of_memory(size_t size)
 {

@@ -1,7 +1,6 @@
 // Allocation. Each function records TV_ERR_MEMORY when it returns NULL.
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 
 enum {

@@ -1,10 +1,11 @@
 // Small integer arithmetic, checked where it can overflow.
 #pragma once
 
-#include <stdbool.h>
+#include <stdckdint.h>
+#include <stddef.h>
 #include <stdint.h>
 
-_Static_assert(sizeof(void *) == 8, "tenview needs a 64-bit platform");
+static_assert(sizeof(void *) == 8, "tenview needs a 64-bit platform");
 #if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
 #error "tenview needs a little-endian platform"
 #endif
@@ -12,7 +13,7 @@ _Static_assert(sizeof(void *) == 8, "tenview needs a 64-bit platform");
 #define TVI_LENGTH(array) (sizeof(array) / sizeof((array)[0]))
 
 /// States an invariant, for readers and analysers. UndefinedBehaviorSanitizer checks it.
-#define TVI_ASSUME(condition) ((condition) ? (void)0 : __builtin_unreachable())
+#define TVI_ASSUME(condition) ((condition) ? (void)0 : unreachable())
 
 #define TVI_KIB INT64_C(1024)
 #define TVI_MIB (1024 * TVI_KIB)
@@ -20,12 +21,12 @@ _Static_assert(sizeof(void *) == 8, "tenview needs a 64-bit platform");
 /// These return false on overflow.
 static inline bool tvi_add(int64_t a, int64_t b, int64_t *sum)
 {
-    return !__builtin_add_overflow(a, b, sum);
+    return !ckd_add(sum, a, b);
 }
 
 static inline bool tvi_multiply(int64_t a, int64_t b, int64_t *product)
 {
-    return !__builtin_mul_overflow(a, b, product);
+    return !ckd_mul(product, a, b);
 }
 
 static inline int64_t tvi_min(int64_t a, int64_t b)

@@ -5,8 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 
-static _Thread_local tvi_failure last;
-static _Thread_local uint64_t failures;
+static thread_local tvi_failure last;
+static thread_local uint64_t failures;
 
 uint64_t tvi_failure_count(void)
 {

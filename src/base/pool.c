@@ -5,15 +5,14 @@
 #include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
-#include <stdbool.h>
 #include <stdint.h>
 #include <time.h>
 
 // Waking a sleeping thread takes about this long. Spinning for as long first catches copies that
 // come back to back, and at worst doubles what the wake-up would have cost.
-static const int64_t SPIN_NANOSECONDS = 50000;
+static constexpr int64_t SPIN_NANOSECONDS = 50000;
 
-static const int LEAST_STREAK = 2;
+static constexpr int LEAST_STREAK = 2;
 
 static struct pool {
     atomic_bool taken; ///< by the caller whose job is running
@@ -152,8 +151,8 @@ static bool take_pool(int threads)
 
 bool tvi_pool_is_in_demand(int64_t job_nanoseconds)
 {
-    static _Thread_local int64_t expected_by;
-    static _Thread_local int streak;
+    static thread_local int64_t expected_by;
+    static thread_local int streak;
     int64_t now = nanoseconds();
     streak = now > expected_by ? 0 : streak + (streak < LEAST_STREAK);
     expected_by = now + job_nanoseconds + SPIN_NANOSECONDS;

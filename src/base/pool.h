@@ -1,7 +1,6 @@
 // tenview's own threads: the default tv_executor.
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

@@ -137,5 +137,5 @@ tv_status tvi_cpu_copy(uint8_t *dst, const tvi_layout *to, const uint8_t *src,
     if (tvi_layout_count(to) == 0)
         return TV_OK;
     tvi_plan_init(&plan, to, from, &chain, NULL);
-    return tvi_cpu_run_plan(&plan, dst, src, &(tvi_control){0});
+    return tvi_cpu_run_plan(&plan, dst, src, &(tvi_control){});
 }

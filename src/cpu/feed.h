@@ -4,8 +4,6 @@
 #include "cpu/kernels/kernels.h"
 #include "plan/nest.h"
 
-#include <stdalign.h>
-
 enum {
     TVI_CHUNK = 512 ///< elements that pass through a pipeline together
 };

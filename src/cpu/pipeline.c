@@ -4,7 +4,6 @@
 
 #include "cpu/tuning.h"
 
-#include <stdalign.h>
 #include <string.h>
 
 enum {

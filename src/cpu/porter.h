@@ -4,8 +4,6 @@
 
 #include "cpu/kernels/kernels.h"
 
-#include <stdalign.h>
-
 enum {
     TVI_PASS = 1024 ///< pixels
 };

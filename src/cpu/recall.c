@@ -19,7 +19,7 @@ typedef struct memory {
     tvi_schedule schedule; ///< its offsets count from the nest's
 } memory;
 
-static _Thread_local struct {
+static thread_local struct {
     memory kept[KEPT];
     unsigned made;
 } own;

@@ -7,7 +7,7 @@
 int64_t tvi_crowding(const tvi_run *run, bool dst, int64_t count)
 {
     int64_t offsets[TVI_MAX_RUN], most = 0;
-    uint16_t in_set[64] = {0};
+    uint16_t in_set[64] = {};
     tvi_run_offsets(run, dst, offsets);
     for (int64_t i = 0; i < count; i++)
         // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): all are filled.

@@ -3,8 +3,6 @@
 
 #include "cpu/schedule.h"
 
-#include <stdalign.h>
-
 /// Kernels may read, and write, a little past a buffer's contents.
 typedef struct tvi_panel {
     alignas(TVI_CACHE_LINE) uint8_t before[TVI_CACHE_LINE];

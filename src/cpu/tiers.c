@@ -10,14 +10,11 @@
 #include <tenview/runtime.h>
 
 #ifdef __x86_64__
-#include <cpuid.h>
-
 static bool has_avx2(void)
 {
-    // The builtin also checks that the system saves the wide registers, but lacks F16C in clang 14.
-    unsigned a, b, c, d;
+    // The builtin also checks that the system saves the wide registers.
     __builtin_cpu_init();
-    return __builtin_cpu_supports("avx2") && __get_cpuid(1, &a, &b, &c, &d) && (c & bit_F16C);
+    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("f16c");
 }
 
 // The processors that lack VBMI are also those that slow their clock for wide vectors.

@@ -11,7 +11,7 @@
 #define WEIGHTS ".safetensors"
 #define INDEX WEIGHTS ".index.json"
 
-static const size_t DEFAULT_SHARD_SIZE = 5000000000; // as in huggingface_hub
+static constexpr size_t DEFAULT_SHARD_SIZE = 5000000000; // as in huggingface_hub
 
 typedef struct checkpoint {
     tv_file **shards;
@@ -219,7 +219,7 @@ typedef struct shard_set {
     struct {
         char *path;
         tvi_new_file draft;
-    } * files;
+    } *files;
     size_t count, published;
 } shard_set;
 
@@ -279,7 +279,7 @@ static tv_status save_with_index(const tvi_saving *saving)
                        ? tvi_file_open_as(saving->path, NULL, &TVI_CHECKPOINT)
                        : NULL;
     tvi_new_file draft;
-    shard_set set = {0};
+    shard_set set = {};
     tv_status status = write_with_index(saving, &draft, &set);
     bool abandoned = status != TV_OK && (draft.temporary || set.count == 0);
     tvi_new_file_end(&draft);

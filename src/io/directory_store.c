@@ -162,7 +162,7 @@ static void unlock(void *v)
 static void identify(void *context, const char *prefix, uint64_t identity[2])
 {
     TVI_OWN char *path = tvi_path(((directory *)context)->root, prefix);
-    struct statx facts = {0};
+    struct statx facts = {};
     if (path)
         statx(AT_FDCWD, path, 0, STATX_INO | STATX_BTIME, &facts);
     // An inode's number is soon used again, but not at the same time of birth.
@@ -206,7 +206,7 @@ void tv_store_close(tv_store *store)
     if (store && store->ops && store->ops->release)
         store->ops->release(store->context);
     if (store)
-        *store = (tv_store){0};
+        *store = (tv_store){};
 }
 
 #ifndef TVI_HAVE_ZIP

@@ -184,7 +184,7 @@ static tv_status parse_dict(parser *p, tv_raw_layout *array)
 static tv_status read_preamble(const tvi_npy_source *file, int64_t size, int64_t *start,
                                int64_t *end)
 {
-    uint8_t bytes[MAGIC_SIZE + 6] = {0};
+    uint8_t bytes[MAGIC_SIZE + 6] = {};
     if (size < (int64_t)sizeof bytes)
         return tv_fail(TV_ERR_FORMAT,
                        "%s: truncated: the file ends in its header, after %" PRId64 " bytes",

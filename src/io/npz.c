@@ -54,7 +54,7 @@ static tv_status read_header(tv_file *file, const char *name, array *a)
     npz *self = file->state;
     TVI_OWN char *label = tvi_print("%s:%s", file->path, name);
     TVI_NEED(label);
-    tv_raw_layout layout = {0};
+    tv_raw_layout layout = {};
     TV_TRY(tvi_archive_locate(&self->archive, a->index, &a->zipped));
     TV_TRY(tvi_npy_read_header(&(tvi_npy_source){label, tvi_zipped_read, &a->zipped},
                                a->zipped.size, &layout));

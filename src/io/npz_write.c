@@ -204,7 +204,7 @@ tv_status tvi_npz_write(const tvi_saving *saving, const tvi_file *file)
     TVI_NEED(members && buffer);
     tvi_file twin = {fcntl(file->descriptor, F_DUPFD_CLOEXEC, 0), file->path};
     writer w = {file, fdopen(twin.descriptor, "w"),
-                .copy = saving->options->copy ? *saving->options->copy : (tv_copy_options){0}};
+                .copy = saving->options->copy ? *saving->options->copy : (tv_copy_options){}};
     if (!w.stream) {
         tv_status status = tvi_fail_errno(file->path, "write");
         tvi_file_close(&twin);

@@ -74,7 +74,7 @@ tv_file *tvi_file_open_as(const char *path, const tv_open_options *options,
         return NULL;
     file->references = 1;
     file->file.descriptor = -1;
-    file->options = options ? *options : (tv_open_options){0};
+    file->options = options ? *options : (tv_open_options){};
     file->options.name = NULL;
     if ((file->path = tvi_print("%s", path)) && read_header(file, format) == TV_OK)
         return file;

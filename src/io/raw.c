@@ -2,6 +2,7 @@
 // is not mapped, so that one cut short gives an error rather than a signal.
 #include "io/raw.h"
 
+#include <stdckdint.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -228,7 +229,7 @@ tv_view *tvi_raw_view(tv_file *file, const char *name, const tvi_file *source,
     place(self, source, layout->dtype, &shape, layout->offset);
     self->hook = hook;
     self->hook_context = hook_context;
-    struct stat facts = {0};
+    struct stat facts = {};
     fstat(source->descriptor, &facts);
     stored = tvi_tensor_view(
         &self->tensor,
@@ -252,7 +253,7 @@ tv_status tvi_raw_write_all(const tvi_file *file, int64_t offset, const tv_entry
     int64_t end = offset;
     bool blank = false, halves = false;
     for (const tv_entry *e = entries; e < entries + count; e++) {
-        if (__builtin_add_overflow(end, tv_packed_size(tv_type(e->view), tv_count(e->view)), &end))
+        if (ckd_add(&end, end, tv_packed_size(tv_type(e->view), tv_count(e->view))))
             return TVI_REFUSE(TV_ERR_LIMIT, "the size of the file overflows");
         blank |= tvi_is_blank(e->view);
         halves |= tv_dtype_bits(tv_type(e->view)) < 8;

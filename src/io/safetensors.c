@@ -2,6 +2,7 @@
 #include "io/json.h"
 #include "io/raw.h"
 
+#include <stdckdint.h>
 #include <stdio.h>
 
 #define METADATA "__metadata__"
@@ -113,7 +114,7 @@ static tv_status parse_header(tv_file *file, json_object *header, int64_t start)
         if (parse_slot(entry.val, &slots[count++]) != TV_OK)
             return tv_fail(tv_last_status(), "tensor '%s': %s", entry.key, tv_last_error());
     }
-    return add_slots(file, slots ? slots : &(slot){0}, count, start);
+    return add_slots(file, slots ? slots : &(slot){}, count, start);
 }
 
 static tv_status read_header(tv_file *file)
@@ -198,7 +199,7 @@ static tv_status describe_tensor(json_object *header, const tv_entry *entry, int
     if (strcmp(entry->name, METADATA) == 0)
         return TVI_REFUSE(TV_ERR_ARGUMENT, "a tensor cannot be named '" METADATA "'");
     int64_t begin = *offset;
-    if (__builtin_add_overflow(begin, tvi_tensor_bytes(dtype, &shape), offset))
+    if (ckd_add(offset, begin, tvi_tensor_bytes(dtype, &shape)))
         return TVI_REFUSE(TV_ERR_LIMIT, "the size of the file overflows");
     json_object *fields = tvi_json_put_object(header, entry->name);
     tvi_json_put_string(fields, "dtype", TYPES[rank_of(entry)].name);

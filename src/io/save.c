@@ -162,7 +162,7 @@ tv_status tv_save_all(const char *path, const tv_entry *entries, size_t count,
         return TVI_REFUSE(TV_ERR_ARGUMENT, "%s",
                           entries ? "only Zarr goes into a store" : "entries is NULL");
     tvi_saving saving = {path, entries, count, options, options->if_exists != TV_IF_EXISTS_FAIL};
-    tvi_entries list = {0};
+    tvi_entries list = {};
     tv_file *old = NULL;
     tv_status status = save_list(format, saving, &list, &old);
     tvi_entries_free(&list);
@@ -184,7 +184,7 @@ tv_view *tv_create(const char *path, tv_dtype dtype, const tv_extents *shape,
     tv_write_options writing = options ? *options : DEFAULTS;
     if (writing.if_exists == TV_IF_EXISTS_DEFAULT)
         writing.if_exists = TV_IF_EXISTS_FAIL;
-    TV_AUTO tv_view *blank = tv_from_storage(&(tv_storage_ops){0}, (void *)&BLANK, dtype, shape,
+    TV_AUTO tv_view *blank = tv_from_storage(&(tv_storage_ops){}, (void *)&BLANK, dtype, shape,
                                              &(tv_storage_options){.axes = writing.axes,
                                                                    .axis_names = writing.axis_names,
                                                                    .kind = &BLANK});

@@ -7,7 +7,7 @@
 #include <inttypes.h>
 
 // The same limit as on a shape's size: see tvi_check_shape().
-static const int64_t LARGEST_SPAN = INT64_MAX / 64 * 8;
+static constexpr int64_t LARGEST_SPAN = INT64_MAX / 64 * 8;
 
 void tvi_layout_packed(tvi_layout *layout, tv_dtype dtype, const tv_extents *shape)
 {

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "layout/extents.h"
 
+#include <stdckdint.h>
 #include <string.h>
 
 static const char *names_at_rank(int rank)
@@ -67,8 +68,8 @@ static tv_status combine(tv_extents *out, const tv_extents *a, char operation, c
     result.rank = a->rank;
     for (int i = 0; i < a->rank; i++) {
         result.v[i] = a->v[i] & b->v[i];
-        if ((operation == '+' && __builtin_add_overflow(a->v[i], b->v[i], &result.v[i])) ||
-            (operation == '-' && __builtin_sub_overflow(a->v[i], b->v[i], &result.v[i])))
+        if ((operation == '+' && ckd_add(&result.v[i], a->v[i], b->v[i])) ||
+            (operation == '-' && ckd_sub(&result.v[i], a->v[i], b->v[i])))
             return TVI_FAIL(TV_ERR_LIMIT, "%s %c %s overflows", tvi_quote(a).chars, operation,
                             tvi_quote(b).chars);
     }

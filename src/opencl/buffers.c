@@ -8,7 +8,7 @@
 #include <tenview/accessor.h>
 
 /// What drivers ask of host memory before they work on it in place.
-static const size_t PAGE = 4096;
+static constexpr size_t PAGE = 4096;
 
 static void CL_CALLBACK release_host_memory(cl_mem buffer, void *view)
 {
@@ -190,7 +190,7 @@ tv_view *tv_wrap_buffer(tv_device *device, cl_mem memory, tv_dtype dtype, const 
                         const tv_wrap_options *options)
 {
     const tvi_opencl *state = tvi_opencl_of(device);
-    tv_wrap_options given = options ? *options : (tv_wrap_options){0}, trial = given;
+    tv_wrap_options given = options ? *options : (tv_wrap_options){}, trial = given;
     cl_mem parent;
     size_t origin;
     if (!state || check_wrappable(state, memory, &given.read_only) != TV_OK ||

@@ -8,7 +8,7 @@
 
 enum {
     MAX_PLATFORMS = 16,
-    TEXT_SIZE = sizeof((tv_device_info){0}.name)
+    TEXT_SIZE = sizeof((tv_device_info){}.name)
 };
 
 /// A query fails if its buffer is too small, so this asks with a large one, and cuts the answer.

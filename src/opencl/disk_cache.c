@@ -13,8 +13,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static const size_t DEFAULT_LIMIT = (size_t)256 << 20;
-static const uint64_t HASH_START = 0xcbf29ce484222325;
+static constexpr size_t DEFAULT_LIMIT = (size_t)256 << 20;
+static constexpr uint64_t HASH_START = 0xcbf29ce484222325;
 #define SUFFIX ".program"
 
 /// FNV-1a.

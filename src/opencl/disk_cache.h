@@ -2,7 +2,6 @@
 // be read is a miss, and one that cannot be written is dropped.
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 
 typedef struct tvi_disk_cache {

@@ -24,7 +24,7 @@ static void load(void)
     bool complete = library != NULL;
     pthread_atfork(NULL, NULL, note_fork);
 #define FIND(name)                                                                                 \
-    complete = complete && (tvi_cl.name = (__typeof__(tvi_cl.name))dlsym(library, "cl" #name));
+    complete = complete && (tvi_cl.name = (typeof(tvi_cl.name))dlsym(library, "cl" #name));
     TVI_EACH_CL_FUNCTION(FIND)
     if (!complete)
         snprintf(why_missing, sizeof why_missing, "%s", dlerror());

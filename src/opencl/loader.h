@@ -25,7 +25,7 @@
 
 /// `tvi_cl.Finish` is clFinish(). Set once tvi_load_opencl() has succeeded.
 extern struct tvi_cl_functions {
-#define TVI_DECLARE(name) __typeof__(cl##name) *name; // NOLINT(bugprone-macro-parentheses)
+#define TVI_DECLARE(name) typeof(cl##name) *name; // NOLINT(bugprone-macro-parentheses)
     TVI_EACH_CL_FUNCTION(TVI_DECLARE)
 #undef TVI_DECLARE
 } tvi_cl;
@@ -46,7 +46,7 @@ tv_status tvi_cl_check(cl_int code, const char *operation);
 
 /// Reads one fact about an object: `TVI_CL_GET(Event, event, CL_EVENT_CONTEXT, context)`.
 #define TVI_CL_GET(kind, object, fact, variable)                                                   \
-    TVI_CL(Get##kind##Info, object, fact, sizeof(__typeof__(variable)[1]), &(variable), NULL)
+    TVI_CL(Get##kind##Info, object, fact, sizeof(typeof(variable)[1]), &(variable), NULL)
 
 /// tv_fail(), spelled so that analysers see which status comes back.
 #define TVI_FAIL(status, ...) (tv_fail(status, __VA_ARGS__), (tv_status)(status))

@@ -66,7 +66,7 @@ static void save(const tvi_opencl *device, cl_program built, const tvi_disk_cach
                  const char *key)
 {
     cl_device_id ids[TVI_MAX_DEVICES];
-    size_t sizes[TVI_MAX_DEVICES] = {0}, ids_size = 0, ours = 0;
+    size_t sizes[TVI_MAX_DEVICES] = {}, ids_size = 0, ours = 0;
     unsigned char *binaries[TVI_MAX_DEVICES] = {NULL};
     if (tvi_cl.GetProgramInfo(built, CL_PROGRAM_DEVICES, sizeof ids, ids, &ids_size) != CL_SUCCESS)
         return;
@@ -194,7 +194,7 @@ void tvi_program_put(tvi_opencl *device, tvi_program *program)
 tv_program_counts tv_device_programs(tv_device *device)
 {
     tvi_opencl *state = tvi_opencl_of(device);
-    tv_program_counts counts = {0};
+    tv_program_counts counts = {};
     if (state) {
         pthread_mutex_lock(&state->lock);
         counts = state->counts;

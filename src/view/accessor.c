@@ -8,7 +8,7 @@
 
 tv_status tv_accessor_open_(tv_accessor *accessor, tv_view *view, unsigned access)
 {
-    *accessor = (tv_accessor){0};
+    *accessor = (tv_accessor){};
     if (tv_supports(view, TV_CAN_MAP)) {
         TV_AUTO tv_view *host = tv_map(view, TV_CAN_READ | (access & TV_CAN_WRITE));
         return tv_accessor_open_(accessor, host, access);

@@ -89,7 +89,7 @@ tv_view *tv_permute_named(tv_view *view, const char *axes)
     tvi_names *names = tvi_names_parse(axes, view->rank);
     if (!names)
         return NULL;
-    tv_extents order = {0};
+    tv_extents order = {};
     while (order.rank < view->rank &&
            (order.v[order.rank] = tv_find_axis(view, names->of[order.rank])) >= 0)
         order.rank++;

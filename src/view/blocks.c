@@ -4,21 +4,24 @@
 #include <tenview/runtime.h>
 
 /// Reading this much in vain costs about as much as another call.
-static const int64_t LARGEST_GAP = 4 * TVI_KIB;
+static constexpr int64_t LARGEST_GAP = 4 * TVI_KIB;
 
 /// A block of this size is still in the cache when it is used.
-static const int64_t COMFORTABLE_BLOCK = 2 * TVI_MIB;
+static constexpr int64_t COMFORTABLE_BLOCK = 2 * TVI_MIB;
 
 /// Unbroken runs of this length make the cost of starting one negligible.
-static const double LONG_RUN_IN_MEMORY = 1 * TVI_KIB, LONG_READ = 64 * TVI_KIB,
-                    LONG_WRITE = 1 * TVI_MIB;
+static constexpr double LONG_RUN_IN_MEMORY = 1 * TVI_KIB;
+static constexpr double LONG_READ = 64 * TVI_KIB;
+static constexpr double LONG_WRITE = 1 * TVI_MIB;
 
 /// Scores of cuts, beside 1 for one that loses nothing. Decoding a piece twice is as bad as runs of
 /// LARGEST_GAP; and better than that are any runs for a storage whose costs are unknown.
-static const double DECODED_TWICE = 1.0 / 16, COST_UNKNOWN = 1.0 / 8, FORBIDDEN = -1;
+static constexpr double DECODED_TWICE = 1.0 / 16;
+static constexpr double COST_UNKNOWN = 1.0 / 8;
+static constexpr double FORBIDDEN = -1;
 
 /// A block that only the encoding side can share among threads has this many pieces for each.
-static const double PIECES_PER_THREAD = 8;
+static constexpr double PIECES_PER_THREAD = 8;
 
 static const tvi_cut NO_CUT = {-1, 0};
 

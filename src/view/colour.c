@@ -60,7 +60,7 @@ static tv_view *mix(tv_view *image, const tvi_pixels *from, const tvi_pixels *to
 static tv_view *reorder(tv_view *image, tv_format from, tv_format to, int axis)
 {
     const char *own = tvi_formats[from].components, *wanted = tvi_formats[to].components;
-    int sources[4] = {0};
+    int sources[4] = {};
     for (int i = 0; wanted[i]; i++) {
         const char *found = strchr(own, from == TV_GREY && i < 3 ? 'y' : wanted[i]);
         sources[i] = found ? (int)(found - own) : -1;
@@ -142,7 +142,7 @@ static tv_view *convert_to_planes(tv_view *image, const tvi_pixels *to)
         return TVI_FAIL_NULL(
             TV_ERR_SHAPE, "%s needs an image of shape (h, w, c), not %s with channels on axis %d",
             tv_format_name(to->format), tvi_quote_shape(image).chars, to->axis);
-    TVI_AUTO_COMPONENTS components = {0};
+    TVI_AUTO_COMPONENTS components = {};
     tv_view *planes[3] = {NULL}, *result = NULL;
     if (subsample(image, to, (const int64_t[]){0, 0}, &components) == TV_OK &&
         tvi_planes_for(to->format, &components, planes) == TV_OK)
@@ -254,8 +254,8 @@ tv_status tvi_match_samples(const tv_view *dst, tv_view *src, tv_view **samples,
                         tvi_quote_shape(src).chars, tvi_quote_shape(dst).chars);
 
     tv_region crop, unused;
-    TVI_AUTO_COMPONENTS in = {0};
-    TVI_AUTO_COMPONENTS out = {0};
+    TVI_AUTO_COMPONENTS in = {};
+    TVI_AUTO_COMPONENTS out = {};
     tvi_crop_of(dst, &crop);
     bool whole_blocks = (crop.origin.v[1] | crop.size.v[1]) % 2 == 0 &&
                         ((crop.origin.v[0] | crop.size.v[0]) & tvi_formats[to.format].shift_y) == 0;

@@ -202,7 +202,7 @@ static tv_status compare_region(comparer *c, tv_view *actual, tv_view *expected,
     c->leader = expected->storage->has_foreign && !actual->storage->has_foreign;
     tv_view *leader = c->leader ? expected : actual;
     c->follower = c->leader ? actual : expected;
-    c->copy = c->options->copy ? *c->options->copy : (tv_copy_options){0};
+    c->copy = c->options->copy ? *c->options->copy : (tv_copy_options){};
     // There are two copies at work, and the follower's block may be the wider one.
     size_t budget = c->copy.budget ? c->copy.budget : tv_current_budget();
     c->copy.budget =

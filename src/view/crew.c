@@ -13,10 +13,11 @@
 
 /// A call to a file costs about as much as moving this many bytes; and a codec this many times more
 /// than moving its bytes.
-static const double CALL_BYTES = 64 * TVI_KIB, CODEC_COST = 8;
+static constexpr double CALL_BYTES = 64 * TVI_KIB;
+static constexpr double CODEC_COST = 8;
 
 /// With fewer for each thread, large blocks are better taken in turn, and shared inside.
-static const double BLOCKS_PER_THREAD = 4;
+static constexpr double BLOCKS_PER_THREAD = 4;
 
 typedef struct crew {
     tvi_copier *leader;

@@ -172,7 +172,7 @@ tv_status tv_derive_quantization(tv_view *view, tv_dtype dtype, const tv_derive_
     tvi_grid grid;
     int axis = -1;
     TV_TRY(TVI_GIVEN(quantization));
-    *quantization = (tv_quantization){0};
+    *quantization = (tv_quantization){};
     TV_TRY(tvi_require(view, TV_CAN_READ, "the view"));
     TV_TRY(check_options(dtype, options, scale_dtype));
     if (options->per_axis)

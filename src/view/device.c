@@ -9,7 +9,7 @@
 #include <string.h>
 
 /// Half-bytes are written by atomics on the word around them.
-static const size_t WORD = 4;
+static constexpr size_t WORD = 4;
 
 tv_device *tv_device_new(const tv_device_ops *ops, void *state, const char *name)
 {

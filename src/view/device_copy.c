@@ -9,10 +9,10 @@
 #include "view/memory.h"
 
 /// Large enough for a bus to reach its speed, and small enough to be converted in the cache.
-static const int64_t BLOCK = 4 * TVI_MIB;
+static constexpr int64_t BLOCK = 4 * TVI_MIB;
 
 /// Reading this much in vain costs less than a kernel that would leave it out.
-static const int64_t SMALL_SPAN = 64 * TVI_KIB;
+static constexpr int64_t SMALL_SPAN = 64 * TVI_KIB;
 
 static void enter_whole(tvi_side *side, const tvi_storage *storage)
 {

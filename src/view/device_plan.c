@@ -7,10 +7,10 @@
 
 #include <stdlib.h>
 
-_Static_assert(TVI_CAST == (int)TV_STEP_CAST && TVI_AFFINE == (int)TV_STEP_AFFINE &&
-                   TVI_DEQUANTIZE == (int)TV_STEP_DEQUANTIZE &&
-                   TVI_QUANTIZE == (int)TV_STEP_QUANTIZE,
-               "a step's op is published as its kind");
+static_assert(TVI_CAST == (int)TV_STEP_CAST && TVI_AFFINE == (int)TV_STEP_AFFINE &&
+                  TVI_DEQUANTIZE == (int)TV_STEP_DEQUANTIZE &&
+                  TVI_QUANTIZE == (int)TV_STEP_QUANTIZE,
+              "a step's op is published as its kind");
 
 typedef struct draft {
     tv_device_plan plan;

@@ -149,16 +149,14 @@ tv_view *tv_from_dlpack_legacy(legacy *tensor)
                   (tv_wrap_options){.release = release_legacy, .release_context = tensor});
 }
 
-typedef struct export
-{
+typedef struct export {
     union {
         versioned versioned;
         legacy legacy;
     } as;
     tv_view *view;
     int64_t shape[TV_MAX_RANK], strides[TV_MAX_RANK];
-}
-export;
+} export;
 
 static void delete_export(export *self)
 {

@@ -7,7 +7,7 @@
 #include <string.h>
 
 /// The copy on whose behalf this thread is inside an entry.
-static _Thread_local tvi_copier *current;
+static thread_local tvi_copier *current;
 
 /// In a forked child, a storage's turn may belong to a thread that is not there. Each storage notes
 /// how many forks had happened when its lock was made, and makes a new one when that has changed.
@@ -284,7 +284,7 @@ tv_status tvi_foreign_borrow(const tvi_foreign *foreign, const tv_region *region
     // The turn lasts as long as the loan, which the next call might otherwise overwrite.
     call c = enter(foreign, copier);
     void *context = context_for(foreign, false, copier);
-    tv_loan loan = {0};
+    tv_loan loan = {};
     tv_status status = foreign->ops.lend(context, region, &loan);
     *lent = status == TV_OK && loan.buffer;
     if (*lent) {

@@ -132,6 +132,7 @@ static tv_status write_resampling(formula *f, void *scratch)
 static tv_status write_swizzle(formula *f)
 {
     const int axis = f->source->whole_axis;
+    TVI_ASSUME(axis >= 0);
     tvi_term *x;
     TV_TRY(add_input(f, 0, &x));
     set_apart(x, axis);

@@ -71,7 +71,7 @@ static tv_status check_rank(size_t rank)
 static tv_status count_selectors(const tv_view *view, const tv_selector *selectors, size_t count,
                                  int *skipped)
 {
-    size_t of_kind[4] = {0};
+    size_t of_kind[4] = {};
     if (count > 0)
         TV_TRY(TVI_GIVEN(selectors));
     for (size_t i = 0; i < count; i++) {

@@ -184,7 +184,7 @@ static tv_status run_survey(survey *s, const tv_view *dst, const tv_view *src)
 
 tv_status tvi_find_hazards(const tv_view *dst, const tv_view *src, tvi_hazards *hazards)
 {
-    *hazards = (tvi_hazards){0};
+    *hazards = (tvi_hazards){};
     survey s = {.hazards = hazards};
     tv_status status = run_survey(&s, dst, src);
     free(s.list);

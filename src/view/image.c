@@ -133,7 +133,7 @@ static tv_view *label(tv_view *view, const tv_view *named, const tvi_pixels *pix
 static tv_view *from_planes(const tvi_pixels *pixels, tv_view *const *given)
 {
     const tvi_format *f = &tvi_formats[pixels->format];
-    AUTO_PLANES planes = {0};
+    AUTO_PLANES planes = {};
     int64_t height = given[0]->dims[0].size, width = given[0]->dims[1].size;
     if (f->planes == 1 && f->shift_x && given[0]->rank == 2)
         width /= 2;
@@ -161,7 +161,7 @@ tv_view *tv_image(tv_format format, tv_view *const *planes, size_t count, const 
         return from_planes(&pixels, planes);
     if (format == TV_YUV444 && planes[0]->rank == 3 && planes[0]->dims[2].size == 3)
         return check_pitch(planes[0], 0) == TV_OK ? label(planes[0], planes[0], &pixels) : NULL;
-    AUTO_PLANES split = {0};
+    AUTO_PLANES split = {};
     return split_frame(planes[0], format, &split) == TV_OK ? from_planes(&pixels, split.of) : NULL;
 }
 
@@ -172,7 +172,7 @@ tv_format tv_format_of(const tv_view *view)
 
 tv_colour tv_colour_of(const tv_view *view)
 {
-    return tv_format_of(view) ? view->storage->pixels.colour : (tv_colour){0};
+    return tv_format_of(view) ? view->storage->pixels.colour : (tv_colour){};
 }
 
 tv_view *tv_plane(tv_view *image, int index)
@@ -201,7 +201,7 @@ tv_view *tv_plane(tv_view *image, int index)
 tv_view *tv_frame(tv_view *image)
 {
     AUTO_PLANES planes = {{tv_plane(image, 0)}};
-    AUTO_PLANES rows = {0};
+    AUTO_PLANES rows = {};
     const tvi_format *f = &tvi_formats[tv_format_of(image)];
     if (!planes.of[0] || f->planes == 1)
         return tv_retain(planes.of[0]);

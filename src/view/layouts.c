@@ -44,7 +44,7 @@ static bool add_item(tag *t, char letter, int64_t block)
 static tv_status parse(tag *t, const char *layout)
 {
     TV_TRY(TVI_GIVEN(layout));
-    *t = (tag){0};
+    *t = (tag){};
     int64_t block = 0;
     bool sound = true;
     for (const char *c = layout; sound && *c; c++) {
@@ -67,7 +67,7 @@ static tv_status parse(tag *t, const char *layout)
 /// The items grouped by letter: the order in which a reshape splits or merges them.
 static tv_extents grouped_items(const tag *t)
 {
-    tv_extents order = {0};
+    tv_extents order = {};
     for (int letter = 0; letter < t->letter_count; letter++)
         for (int i = 0; i < t->item_count; i++)
             if (t->letter[i] == letter)

@@ -11,7 +11,7 @@
 #include <string.h>
 #include <tenview/resize.h>
 
-static const size_t LARGEST_ROW_ALIGNMENT = 2 * TVI_MIB;
+static constexpr size_t LARGEST_ROW_ALIGNMENT = 2 * TVI_MIB;
 
 /// Added to the pins during a change of layout, so that those who pin meanwhile know to wait.
 static const long CHANGING = LONG_MIN / 2;

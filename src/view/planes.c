@@ -12,7 +12,7 @@ void tvi_components_release(tvi_components *components)
 {
     tv_release(components->luma);
     tv_release(components->chroma);
-    *components = (tvi_components){0};
+    *components = (tvi_components){};
 }
 
 static tv_status check_components(const tvi_components *components)
@@ -112,7 +112,7 @@ tv_view *tvi_planar_image(const tvi_pixels *pixels, tv_view *const *planes,
                           const tvi_components *made_of)
 {
     const tvi_format *format = &tvi_formats[pixels->format];
-    TVI_AUTO_COMPONENTS stored = {0};
+    TVI_AUTO_COMPONENTS stored = {};
     tvi_mix same;
     if (made_of)
         stored = (tvi_components){tv_retain(made_of->luma), tv_retain(made_of->chroma)};
@@ -191,7 +191,7 @@ tv_view *tvi_crop_samples(const tv_view *image, const tv_region *crop)
         TV_AUTO tv_view *rows = tv_permute(blocks, TV_EXTENTS(0, 3, 1, 2));
         return format->chroma_first ? tv_flip(rows, 1) : tv_retain(rows);
     }
-    TVI_AUTO_COMPONENTS own = {0};
+    TVI_AUTO_COMPONENTS own = {};
     TVI_TRY_NULL(tvi_crop_components(image, crop, true, &own));
     TV_AUTO tv_view *luma =
         tvi_reshape_anyhow(own.luma, TV_EXTENTS(height, 1 + format->shift_y, width, 2));

@@ -201,7 +201,7 @@ tv_status tvi_publish_table(const tvi_table *table, const tvi_grid *grid, tv_dty
 tv_status tv_quantization_of(const tv_view *view, tv_quantization *quantization)
 {
     TV_TRY(TVI_GIVEN(quantization));
-    *quantization = (tv_quantization){0};
+    *quantization = (tv_quantization){};
     TV_TRY(tvi_require(view, 0, "the view"));
     if (!view->scales)
         return TVI_FAIL(TV_ERR_TYPE, "the view is not quantized");

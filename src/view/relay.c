@@ -9,7 +9,7 @@
 #include "view/tile_file.h"
 
 /// Writing and reading a temporary file costs about this many times the work on one side.
-static const double DETOUR_COST = 2;
+static constexpr double DETOUR_COST = 2;
 
 /// A side that runs along all of `storage`, whose axes are those of the transfer.
 static void set_side(tvi_side *side, const tvi_storage *storage, const tv_extents *shape)

@@ -7,8 +7,6 @@
 #include "view/computed.h"
 #include "view/scales.h"
 
-#include <stdalign.h>
-
 enum {
     ROWS_AT_ONCE = 64
 };
@@ -135,7 +133,7 @@ static tv_status compute(const tvi_computed *computed, const tv_region *region,
     const int64_t all_rows = self->down >= 0 ? region->size.v[self->down] : 1;
     for (int64_t done = 0, rows = 1; done < all_rows; done += rows) {
         tvi_tap taps[ROWS_AT_ONCE];
-        taps[0] = (tvi_tap){0};
+        taps[0] = (tvi_tap){};
         if (self->down >= 0) {
             // Bands may be short, so their taps are listed only a little beyond the last one's
             // length.

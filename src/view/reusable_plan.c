@@ -113,7 +113,7 @@ tv_plan *tv_plan_copy(tv_view *dst, tv_view *src, const tv_copy_options *options
     tv_plan *plan = tvi_malloc(sizeof *plan);
     if (!plan)
         return NULL;
-    *plan = (tv_plan){0};
+    *plan = (tv_plan){};
     if (options)
         plan->options = *options;
     if (build(plan, dst, src) == TV_OK)

@@ -17,7 +17,7 @@ void tvi_gauge_of(const tv_view *view, tvi_gauge *gauge)
     gauge->rank = view->rank;
     for (int i = 0; i < view->rank; i++) {
         const tvi_dim *dim = &view->dims[i];
-        gauge->rulers[i] = (tvi_ruler){0};
+        gauge->rulers[i] = (tvi_ruler){};
         if (dim->axis < 0 || stored->rulers[dim->axis].stride == 0 || dim->size <= 1 ||
             stored->table->count == 0)
             continue;

@@ -5,7 +5,7 @@
 #include "view/foreign.h"
 #include "view/tile_file.h"
 
-static const int64_t LARGE_TILE = TVI_MIB;
+static constexpr int64_t LARGE_TILE = TVI_MIB;
 
 static tv_status move_back(tvi_copier *copier, tv_view *dst, tv_view *src)
 {

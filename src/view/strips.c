@@ -11,10 +11,10 @@
 #include "view/computed.h"
 #include "view/memory.h"
 
-_Static_assert(TVI_WORKSHOP_BYTES + TVI_STRIP_BYTES <= TVI_STAGE_BYTES, "both lie on the stage");
+static_assert(TVI_WORKSHOP_BYTES + TVI_STRIP_BYTES <= TVI_STAGE_BYTES, "both lie on the stage");
 
 /// The channels of a pixel are computed together.
-static const int64_t MOST_CHANNELS = 4;
+static constexpr int64_t MOST_CHANNELS = 4;
 
 /// The axis that is coarsest in the source, among those with more than `short_size` indices;
 /// failing that, among all; or -1.

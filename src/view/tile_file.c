@@ -96,7 +96,7 @@ static tv_status write_tile(void *context, const tv_region *region, const void *
 static tv_status lend_tile(void *context, const tv_region *region, tv_loan *loan)
 {
     const tile_file *self = context;
-    tv_region tile = {0};
+    tv_region tile = {};
     int64_t offset = locate(self, &region->origin, &tile), stride = tv_dtype_bits(self->dtype);
     *loan = (tv_loan){.size = tv_packed_size(self->dtype, tv_region_count(&tile)),
                       .strides.rank = tile.size.rank,

@@ -363,7 +363,7 @@ void tvi_get_shape(const tv_view *view, tv_extents *shape)
 
 tv_extents tv_shape(const tv_view *view)
 {
-    tv_extents shape = {0};
+    tv_extents shape = {};
     if (view)
         tvi_get_shape(view, &shape);
     return shape;

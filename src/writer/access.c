@@ -318,8 +318,8 @@ tv_tile *tv_k_load(tv_tensor *tensor, const tv_tiles *at, int height, int width)
         return NULL;
     tile->name = operand->name;
     for (int y = 0; y < height; y++) {
-        tvi_row row = fill ? tvi_row_of(fill, y)
-                           : tvi_constant_row(writer, tile->dtype, (tv_scalar){0}.bytes);
+        tvi_row row =
+            fill ? tvi_row_of(fill, y) : tvi_constant_row(writer, tile->dtype, (tv_scalar){}.bytes);
         tile->rows[y] = tvi_row_splat(row, width);
         move_row(&a, y, &tile->rows[y]);
         tvi_row_name(tile->rows[y], tile->name);

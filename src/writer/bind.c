@@ -14,7 +14,7 @@ tv_status tvi_convert_scalar(tv_scalar *value, tv_dtype dtype, const tv_cast_opt
     if (value->dtype == dtype)
         return TV_OK;
     tv_scalar result = {.dtype = dtype};
-    tv_cast_options given = options ? *options : (tv_cast_options){0};
+    tv_cast_options given = options ? *options : (tv_cast_options){};
     tv_dtype source_type = value->dtype ? value->dtype : TV_U8;
     TV_AUTO tv_view *from =
         tv_wrap(value->bytes, sizeof value->bytes, source_type, TV_EXTENTS(), NULL);
@@ -144,8 +144,8 @@ static tv_status bind_operand(const tv_kernel *kernel, size_t index, const tv_bi
                               tv_scalar *values)
 {
     const tv_operand *operand = &kernel->operands[index];
-    tv_tensor_layout layout = {0};
-    tv_scalar data = {0};
+    tv_tensor_layout layout = {};
+    tv_scalar data = {};
     TV_TRY(operand->kind == TV_OPERAND_SCALAR ? bind_scalar(operand, binding, &data)
                                               : bind_tensor(kernel, operand, binding, &layout));
     for (size_t i = 0; i < kernel->parameter_count; i++) {

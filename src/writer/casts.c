@@ -98,7 +98,7 @@ static bool begin_step(const char *operation, tv_tile *tile, tv_dtype dtype,
                        const tv_cast_options *options, tvi_step *step)
 {
     tv_writer *writer = TVI_BEGIN(NULL, operation, tile);
-    tv_cast_options given = options ? *options : (tv_cast_options){0};
+    tv_cast_options given = options ? *options : (tv_cast_options){};
     return writer && tvi_accept(writer, tvi_check_dtype(dtype)) &&
            tvi_accept(writer,
                       tvi_step_init(step, tile->dtype, dtype, given.rounding, given.overflow));

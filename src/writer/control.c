@@ -240,7 +240,7 @@ static tvi_node *raw_reference(tv_writer *writer, const tv_tiles *tiles, char **
 
 void tv_k_raw(tv_writer *writer, const char *code, const tv_tiles *tiles)
 {
-    const tv_tiles none = {0};
+    const tv_tiles none = {};
     tiles = tiles && tiles->count >= 0 && tiles->count <= TV_MAX_RANK ? tiles : &none;
     writer = tvi_begin(writer, "raw", tiles->count, tiles->v);
     char *text = keep_text(writer, code);

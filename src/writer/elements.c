@@ -118,7 +118,7 @@ static tvi_node *shift_of(tvi_node *offset, int halves, tv_dtype type)
 static tvi_node *read_halves(const tvi_memory *memory, tvi_node *offset, int count)
 {
     tvi_node *sources[TVI_MAX_LANES];
-    uint8_t lanes[TVI_MAX_LANES] = {0};
+    uint8_t lanes[TVI_MAX_LANES] = {};
     if (offset->zeros > 0 && count % 2 == 0) {
         tvi_node *bytes = read_bytes(memory, offset, count / 2);
         tvi_node *halves[] = {bytes, tvi_with(OP_SHIFT_RIGHT, bytes, 4)};

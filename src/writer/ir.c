@@ -83,7 +83,7 @@ tvi_node *tvi_pick(int width, tvi_node *const *sources, const uint8_t *lanes)
         return sources[0];
 
     tvi_node *from[TVI_MAX_LANES];
-    uint8_t lane[TVI_MAX_LANES] = {0};
+    uint8_t lane[TVI_MAX_LANES] = {};
     bool uniform = true;
     int zeros = 64;
     for (int i = 0; i < width; i++) {

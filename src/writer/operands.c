@@ -174,7 +174,7 @@ static void assume_image(tv_writer *writer, tv_operand *operand)
 static tv_tensor *describe(tv_writer *writer, tvi_memory *memory, const tv_tensor_layout *layout,
                            const tv_tensor_options *options)
 {
-    const tv_tensor_options defaults = {0};
+    const tv_tensor_options defaults = {};
     options = options ? options : &defaults;
     memory->streamed = options->streamed;
     tv_operand *operand = &memory->operand;

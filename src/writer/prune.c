@@ -50,7 +50,7 @@ static void follow(marker *m, tvi_node *node)
 
 static unsigned mark_live(tv_writer *writer)
 {
-    marker m = {0};
+    marker m = {};
     for (tvi_node *node = writer->body.first; node; node = node->next)
         if (node->op > OP_END)
             mark(&m, node);

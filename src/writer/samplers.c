@@ -143,7 +143,7 @@ static tv_status configure(tv_tensor *sampler, const tv_sampler_options *options
 
 tv_tensor *tv_k_sampler(tv_tensor *tensor, const tv_sampler_options *options)
 {
-    const tv_sampler_options defaults = {0};
+    const tv_sampler_options defaults = {};
     options = options ? options : &defaults;
     tv_writer *writer = tvi_begin_on(tensor, "sampler", options->fill != NULL, &options->fill);
     if (writer && tensor->is_sampler)

@@ -50,7 +50,7 @@ tv_tile *tv_k_scalar(tv_writer *writer, tv_scalar value)
 tv_tile *tv_k_zeros(tv_writer *writer, tv_dtype dtype, int height, int width)
 {
     writer = tvi_begin(writer, "zeros", 0, NULL);
-    return fill_constant(tvi_tile_new(writer, dtype, height, width), (tv_scalar){0}.bytes, 0);
+    return fill_constant(tvi_tile_new(writer, dtype, height, width), (tv_scalar){}.bytes, 0);
 }
 
 tv_tile *tv_k_constant(tv_writer *writer, tv_dtype dtype, int height, int width, const void *values,

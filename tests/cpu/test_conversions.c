@@ -124,7 +124,7 @@ static void check_pair(const tvi_kernels *kernels, const tvi_step *step, tv_over
     tvi_plan_init(&plan, &to, &from, &(tvi_chain){*step, NULL}, NULL);
     tvi_write_float_mode(mode);
     tvi_program_init(&program, &plan, &(tvi_target){kernels, random_below(2) * 1024 * TVI_MIB});
-    tv_status status = tvi_program_run(&program, &plan, dst.bytes, src.bytes, &(tvi_control){0});
+    tv_status status = tvi_program_run(&program, &plan, dst.bytes, src.bytes, &(tvi_control){});
     uint32_t after = tvi_read_float_mode();
     tvi_write_float_mode(TVI_DEFAULT_FLOAT_MODE);
     OK(status);

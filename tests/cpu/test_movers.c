@@ -30,7 +30,7 @@ static void random_shape(tv_extents *shape)
 static size_t random_layout(tvi_layout *layout, tv_dtype dtype, const tv_extents *shape,
                             bool is_source)
 {
-    int order[TV_MAX_RANK] = {0};
+    int order[TV_MAX_RANK] = {};
     bool permuted = random_below(is_source ? 4 : 2) > 0,
          plain = random_below(is_source ? 3 : 2) == 0;
     for (int i = 0; i < shape->rank; i++) {
@@ -56,8 +56,7 @@ static size_t random_layout(tvi_layout *layout, tv_dtype dtype, const tv_extents
 /// Unsigned integers saturate; anything else has the same type on both sides.
 static void copy_element(uint8_t *dst, size_t dst_size, const uint8_t *src, size_t src_size)
 {
-    uint64_t value[2] = {0},
-             highest = dst_size < 8 ? (UINT64_C(1) << 8 * dst_size) - 1 : UINT64_MAX;
+    uint64_t value[2] = {}, highest = dst_size < 8 ? (UINT64_C(1) << 8 * dst_size) - 1 : UINT64_MAX;
     memcpy(value, src, src_size);
     value[0] = value[0] < highest ? value[0] : highest;
     memcpy(dst, value, dst_size);
@@ -100,7 +99,7 @@ static void check_one(const tvi_kernels *kernels, coverage *seen)
     OK(tvi_step_init(&chain.step, source, result, TV_ROUND_DEFAULT, TV_OVERFLOW_DEFAULT));
     tvi_plan_init(&plan, &to, &from, &chain, NULL);
     tvi_program_init(&program, &plan, &(tvi_target){kernels, random_below(2) ? 0 : 1024 * TVI_MIB});
-    OK(tvi_program_run(&program, &plan, dst.bytes, src.bytes, &(tvi_control){0}));
+    OK(tvi_program_run(&program, &plan, dst.bytes, src.bytes, &(tvi_control){}));
     if (memcmp(dst.bytes, expected.bytes, dst.size) != 0) {
         char chars[1024];
         tvi_text text = tvi_text_start(chars, sizeof chars);
@@ -125,7 +124,7 @@ TEST(every_mover_writes_its_elements_and_touches_nothing_else)
     OK(tv_set_threads(3));
     const tvi_kernels *kernels;
     for (int tier = 0; (kernels = tvi_tier_at(tier)); tier++) {
-        coverage seen = {0};
+        coverage seen = {};
         for (long round = 0; round < rounds; round++)
             check_one(kernels, &seen);
         for (int mover = 0; mover <= TVI_GATHER; mover++)

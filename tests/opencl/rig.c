@@ -33,7 +33,7 @@ int by_effort(int least, int usual, int most)
 
 operand operand_of(tv_view *view)
 {
-    operand result = {0};
+    operand result = {};
     OK(tv_tensor_layout_of(&result.layout, view));
     result.bytes = view->storage->buffer;
     result.size = (size_t)tvi_layout_span(&view->storage->layout).end;

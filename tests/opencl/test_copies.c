@@ -107,14 +107,8 @@ typedef struct layout_case {
 } layout_case;
 
 #define E TV_EXTENTS_INIT
-#define TRANSPOSED                                                                                 \
-    {                                                                                              \
-        "in registers", "in local memory"                                                          \
-    }
-#define BOTH(words)                                                                                \
-    {                                                                                              \
-        words, words                                                                               \
-    }
+#define TRANSPOSED {"in registers", "in local memory"}
+#define BOTH(words) {words, words}
 // clang-format off
 static const layout_case LAYOUTS[] = {
     {TV_F32, TV_F32, E(70, 90),       E(0, 1),       E(0, 1),       BOTH("no kernel")},
@@ -186,7 +180,7 @@ static tv_extents random_shape(void)
 {
     static const int64_t SIZES[] = {2, 3, 4, 5, 8, 16, 17, 32, 40, 67};
     const int64_t least = random_below(8) == 0 ? 1 : 4200;
-    tv_extents shape = {0};
+    tv_extents shape = {};
     while (tv_extents_count(&shape) <= least)
         shape.v[shape.rank++] = SIZES[random_below(LENGTH(SIZES))];
     while (tv_extents_count(&shape) > by_effort(9000, 40000, 40000))

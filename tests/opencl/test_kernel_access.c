@@ -197,7 +197,7 @@ static void make_trial(trial *t, tv_dtype dtype, bool storing)
     make_sampler(t);
     t->tiles = random_operand(dtype, TV_EXTENTS(ITEMS, t->height, t->width));
     t->places = random_operand(TV_I32, TV_EXTENTS(ITEMS, RANK, HEIGHT, WIDTH));
-    int64_t bits[ITEMS * HEIGHT * WIDTH] = {0};
+    int64_t bits[ITEMS * HEIGHT * WIDTH] = {};
     for (int attempt = 0; attempt < 200 && t->items < ITEMS; attempt++)
         t->items += draw_item(t, bits);
 

@@ -64,7 +64,7 @@ static tv_view *sources(tv_dtype dtype)
 
 static bool is_nan_at(tv_view *view, int64_t i)
 {
-    double parts[2] = {0};
+    double parts[2] = {};
     TV_AUTO tv_view *wide = tv_astype(view, TV_C128, NULL);
     OK(tv_read(wide, TV_REGION((i), (1)), parts, sizeof parts));
     return isnan(parts[0]) || isnan(parts[1]);
@@ -115,7 +115,7 @@ static void check_row(tv_view *actual, tv_view *source, const uint8_t *fits,
             (bits > 8 && tv_type(actual) != tv_type(source) && is_nan_at(actual, i) &&
              is_nan_at(expected, i)))
             continue;
-        uint64_t words[3] = {0};
+        uint64_t words[3] = {};
         const int64_t source_bits = tv_dtype_bits(tv_type(source));
         memcpy(&words[0], operand_of(source).bytes + i * source_bits / 8,
                source_bits > 64 ? 8 : (size_t)(source_bits + 7) / 8);

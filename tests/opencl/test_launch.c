@@ -162,7 +162,7 @@ static const tv_kernel *image_shifter(tv_dtype dtype)
 static void check_images(tv_dtype dtype, cl_channel_type channel)
 {
     const size_t size = tv_dtype_size(dtype);
-    uint8_t in[72 * 4], out[sizeof in], zeros[4] = {0};
+    uint8_t in[72 * 4], out[sizeof in], zeros[4] = {};
     TV_AUTO tv_view *numbers = counting(TV_EXTENTS(72), NULL),
                     *typed = tv_astype(numbers, dtype, NULL);
     OK(tv_read(typed, NULL, in, 72 * size));
@@ -228,7 +228,7 @@ TEST(events_order_work_across_queues)
     if (by_effort(1, 0, 0))
         skip(); // a simulator runs a queue when it is flushed, and would wait for the gate
     tv_device *device = the_device();
-    int32_t data[4] = {0};
+    int32_t data[4] = {};
     cl_mem buffer = upload(data, sizeof data);
     TV_AUTO tv_view *view = view_in(device, buffer, &FOUR);
     cl_command_queue other =
@@ -295,7 +295,7 @@ TEST(an_adopted_context_keeps_apart)
 TEST(bad_launches_are_refused)
 {
     tv_device *device = the_device();
-    int32_t data[4] = {0};
+    int32_t data[4] = {};
     cl_mem buffer = upload(data, sizeof data);
     cl_mem constant = clCreateBuffer(tv_device_context(device), CL_MEM_READ_ONLY, 16, NULL, NULL);
     TV_AUTO tv_view *view = view_in(device, buffer, &FOUR),
@@ -342,7 +342,7 @@ TEST(a_device_that_lacks_a_feature_is_refused_by_name)
     tvi_opencl_of(lesser)->info.features = TV_FEATURE_SUBNORMALS;
     FAILS(tv_compile(lesser, kernel), TV_ERR_UNSUPPORTED,
           "tv_needy: it needs float64, exact division, which");
-    FAILS(tv_launch(lesser, kernel, TV_EXTENTS(1), &(tv_argument){0}, 1, NULL), TV_ERR_UNSUPPORTED,
+    FAILS(tv_launch(lesser, kernel, TV_EXTENTS(1), &(tv_argument){}, 1, NULL), TV_ERR_UNSUPPORTED,
           "float64");
     tv_device_release(lesser);
     tv_kernel_free(kernel);

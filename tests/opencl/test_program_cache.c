@@ -37,7 +37,7 @@ static int remove_folder(__attribute__((unused)) void **state)
 /// Returns the number of files in the cache, and the path of the first.
 static size_t list_files(char first[128])
 {
-    glob_t found = {0};
+    glob_t found = {};
     snprintf(first, 128, "%s/*", folder);
     size_t count = glob(first, 0, NULL, &found) == 0 ? found.gl_pathc : 0;
     snprintf(first, 128, "%s", count > 0 ? found.gl_pathv[0] : "");
@@ -48,7 +48,7 @@ static size_t list_files(char first[128])
 /// Launches a kernel that fills a tensor with `constant + argument`, and returns whether it did.
 static bool fills(tv_device *device, int constant, int argument, int size)
 {
-    int32_t data[64] = {0};
+    int32_t data[64] = {};
     TV_AUTO tv_view *all = tv_zeros(TV_I32, TV_EXTENTS(64), &(tv_alloc_options){.device = device});
     TV_AUTO tv_view *out = tv_slice(all, 0, 0, size, 1);
     tv_writer *w = tv_writer_new("fill", NULL);
@@ -69,8 +69,7 @@ static bool compiles_anew(const char *driver)
 {
     tv_device *device = fresh_device(NULL);
     if (driver)
-        snprintf(tvi_opencl_of(device)->info.driver, sizeof(tv_device_info){0}.driver, "%s",
-                 driver);
+        snprintf(tvi_opencl_of(device)->info.driver, sizeof(tv_device_info){}.driver, "%s", driver);
     CHECK(fills(device, 1, 2, 3));
     const tv_program_counts counts = tv_device_programs(device);
     tv_device_release(device);

@@ -86,7 +86,7 @@ static void check_turned_window(tv_view *view, const tv_copy_options *options)
 
 TEST(a_storage_that_only_reads_is_asked_once_for_each_element_within_the_budget)
 {
-    square s = {0};
+    square s = {};
     tv_view *view = tv_from_storage(&READING, &s, TV_I32, TV_EXTENTS(SIDE, SIDE), NULL);
     CHECK(tv_capabilities(view) == TV_CAN_READ);
     check_turned_window(view, &(tv_copy_options){.budget = 100000});
@@ -98,7 +98,7 @@ TEST(a_storage_that_only_reads_is_asked_once_for_each_element_within_the_budget)
 
 TEST(wide_gaps_are_not_read)
 {
-    square s = {0};
+    square s = {};
     TV_AUTO tv_view *view = tv_from_storage(&READING, &s, TV_I32, TV_EXTENTS(SIDE, SIDE), NULL);
     TV_AUTO tv_view *rows = tv_slice(view, 0, 0, TV_END, 100);
     static int32_t values[10][SIDE];
@@ -108,7 +108,7 @@ TEST(wide_gaps_are_not_read)
 
 TEST(each_piece_is_lent_once_or_else_read)
 {
-    square s = {0};
+    square s = {};
     tv_storage_ops ops = {.read = read_square, .lend = lend_square, .give_back = take_back};
     TV_AUTO tv_view *view =
         tv_from_storage(&ops, &s, TV_I32, TV_EXTENTS(SIDE, SIDE),
@@ -127,7 +127,7 @@ static void *read_often(void *view)
 
 TEST(threads_take_turns)
 {
-    square s = {0};
+    square s = {};
     pthread_t readers[4];
     TV_AUTO tv_view *view = tv_from_storage(&READING, &s, TV_I32, TV_EXTENTS(SIDE, SIDE), NULL);
     for (int i = 0; i < 4; i++)

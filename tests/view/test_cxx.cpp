@@ -1,4 +1,4 @@
-// The headers and their macros, as C++17.
+// The headers and their macros, as C++.
 #include <tenview/io.h>
 
 #include "support.h"

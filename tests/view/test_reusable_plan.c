@@ -46,7 +46,7 @@ TEST(a_plan_runs_on_other_buffers_without_allocating)
 
     char text[300];
     tv_plan_describe(plan, text, sizeof text);
-    CHECK(strstr(text, "uint8 -> float32") && strstr(text, "on 2 threads"));
+    CHECK(strstr(text, "uint8 -> float32") && strstr(text, "on up to 2 threads"));
     FAILS(tv_plan_run(plan, planes[1], sizeof planes[1], frames[1], sizeof frames[1] - 1),
           TV_ERR_ARGUMENT, "the source is too small");
     tv_plan_free(plan);

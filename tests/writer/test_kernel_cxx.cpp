@@ -1,4 +1,4 @@
-// The writer's headers and macros, as C++17, with none of OpenCL's.
+// The writer's headers and macros, as C++, with none of OpenCL's.
 #include <tenview/opencl.h>
 #include <tenview/writer.h>
 

@@ -7,7 +7,7 @@ SIMD_INLINE bool convert(uint8_t *dst, const uint8_t *src, int64_t count,
 {
     const bool is_float = loads_floats(load);
     const constants c = constants_for(args, load, store);
-    vi32 bad = {0};
+    vi32 bad = {};
     EACH_BLOCK(at, count, SIMD_BYTES)
     {
         vi32 v[4];

@@ -174,7 +174,7 @@ SIMD_INLINE vf64 clamp_f64(vf64 x, double low, double high)
 #define DEFINE_WRAP(name, real, word, mask, bits, mantissa, bias)                                  \
     SIMD_INLINE word name(real x)                                                                  \
     {                                                                                              \
-        word one = (word){0} + 1, negative = -((word)x >> ((bits)-1));                             \
+        word one = (word){} + 1, negative = -((word)x >> ((bits) - 1));                            \
         word digits = ((word)x & ((one << (mantissa)) - 1)) | one << (mantissa);                   \
         word up = ((word)x << 1 >> ((mantissa) + 1)) - ((bias) + (mantissa)), down = -up;          \
         word whole = (digits << (up % (bits)) & (word)((mask)(up / (bits)) == 0)) |                \

@@ -134,8 +134,8 @@ typedef struct tvi_sieve {
     const struct tvi_kernels *kernels; ///< whose tables it is made for
     int64_t bytes, windows;
     int64_t window_at[TVI_MOST_SIFTED / 16][TVI_MOST_WINDOWS];
-    _Alignas(TVI_CACHE_LINE) uint8_t groups[TVI_MOST_SIFTED]; ///< which four have each byte
-    uint8_t places[TVI_MOST_SIFTED];                          ///< and where, put end to end
+    alignas(TVI_CACHE_LINE) uint8_t groups[TVI_MOST_SIFTED]; ///< which four have each byte
+    uint8_t places[TVI_MOST_SIFTED];                         ///< and where, put end to end
 } tvi_sieve;
 
 /// The cache lines of the next tile's source, to be fetched bit by bit while this one is written.

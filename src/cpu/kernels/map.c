@@ -69,7 +69,7 @@ SIMD_INLINE bool run(uint8_t *dst, const uint8_t *src, int64_t count, tvi_conver
 {
     const bool checks = map >= TVI_CHECK_I64 && map <= TVI_CHECK_F64;
     const int64_t width = map == TVI_SWAP_16 ? 2 : map == TVI_SWAP_32 ? 4 : 8;
-    vu64 bad = {0};
+    vu64 bad = {};
     EACH_BLOCK(block, count * width, 2 * SIMD_BYTES)
     {
         TVI_UNROLL
@@ -108,7 +108,7 @@ bool TIER(zero_extend_64)(uint8_t *dst, const uint8_t *src, int64_t count,
     (void)args;
     EACH_BLOCK(at, count, SIMD_LANES)
     {
-        vu64 v = {0};
+        vu64 v = {};
         TVI_UNROLL
         for (int lane = 0; lane < SIMD_LANES; lane++) {
             uint64_t real;

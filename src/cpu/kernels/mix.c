@@ -37,7 +37,7 @@ SIMD_INLINE void mix_rows(uint8_t *const dst[4], const uint8_t *const src[6], in
         to[out] = dst[out];
         TVI_UNROLL
         for (int in = 0; in < 4; in++)
-            w[out][in] = (vi16){0} + (int16_t)(in < 3 ? mix->weights[out][in] : mix->offsets[out]);
+            w[out][in] = (vi16){} + (int16_t)(in < 3 ? mix->weights[out][in] : mix->offsets[out]);
     }
     memcpy(from, src, (sampling == TVI_AVERAGED ? 6 : 3) * sizeof *from);
 
@@ -70,13 +70,13 @@ static void mix_long_rows(uint8_t *const dst[4], const uint8_t *const src[6], in
                           const tvi_mix *mix)
 {
 #define CASE(sampling, outputs)                                                                    \
-    case (sampling)*5 + (outputs): mix_rows(dst, src, count, mix, sampling, outputs); break;
+    case (sampling) * 5 + (outputs): mix_rows(dst, src, count, mix, sampling, outputs); break;
     // clang-format off
     switch ((int)mix->sampling * 5 + mix->outputs) {
     CASE(TVI_ONE_TO_ONE, 1) CASE(TVI_ONE_TO_ONE, 3) CASE(TVI_ONE_TO_ONE, 4)
     CASE(TVI_REPEATED, 1) CASE(TVI_REPEATED, 3) CASE(TVI_REPEATED, 4)
     CASE(TVI_AVERAGED, 2)
-    default: __builtin_unreachable();
+    default: unreachable();
     }
     // clang-format on
 }
@@ -91,7 +91,7 @@ void TIER(mix)(uint8_t *const dst[4], const uint8_t *const src[6], int64_t count
     if (done == count)
         return;
 
-    uint8_t in[6][SIMD_BYTES] = {0}, out[4][SIMD_BYTES];
+    uint8_t in[6][SIMD_BYTES] = {}, out[4][SIMD_BYTES];
     size_t rest = (size_t)(count - done);
     for (int row = 0; row < (averaged ? 6 : repeated ? 2 : 3); row++)
         memcpy(in[row], src[row] + done, rest + (repeated && row == 1 && rest % 2));

@@ -27,7 +27,7 @@ SIMD_INLINE void shuffle(uint8_t *dst, int64_t row_pitch, const uint8_t *src, in
     const int64_t pixels = pattern->pixels;
     const int64_t dst_pitch = pattern->dst_pitch, src_pitch = pattern->src_pitch;
     const vu8 set_bits =
-        inputs == 1 && outputs == 1 ? (vu8)SIMD_SPLAT(vu32, pattern->set_bits) : (vu8){0};
+        inputs == 1 && outputs == 1 ? (vu8)SIMD_SPLAT(vu32, pattern->set_bits) : (vu8){};
     int64_t input_at[4];
     vu8 places[4];
     TVI_UNROLL
@@ -70,7 +70,7 @@ static void shuffle_vectors(uint8_t *dst, int64_t row_pitch, const uint8_t *src,
                  : step_bytes > SIMD_TABLE_BYTES ? DENSE_INPUT
                                                  : NEITHER_DENSE;
 
-#define KEY(form, inputs, outputs) (((int)(form)*5 + (inputs)) * 5 + (outputs))
+#define KEY(form, inputs, outputs) (((int)(form) * 5 + (inputs)) * 5 + (outputs))
 #define CASE(form, inputs, outputs)                                                                \
     case KEY(form, inputs, outputs):                                                               \
         shuffle(dst, row_pitch, src, count, pattern, inputs, outputs, form);                       \
@@ -82,7 +82,7 @@ static void shuffle_vectors(uint8_t *dst, int64_t row_pitch, const uint8_t *src,
     CASES(DENSE_OUTPUT, 1) CASES(DENSE_OUTPUT, 2) CASES(DENSE_OUTPUT, 3) CASES(DENSE_OUTPUT, 4)
     CASES(NEITHER_DENSE, 1)
     CASE(DENSE_INPUT, 2, 2) CASE(DENSE_INPUT, 3, 3) CASE(DENSE_INPUT, 4, 4)
-    default: __builtin_unreachable();
+    default: unreachable();
     }
     // clang-format on
 }

@@ -10,7 +10,7 @@
 #define TIER_PASTE(name, tier) TIER_PASTE_(name, tier)
 #define TIER_PASTE_(name, tier) tvi_##name##_##tier
 
-#define DECLARE_KERNEL(name) __typeof__(*(tvi_kernels){0}.name) TIER(name)
+#define DECLARE_KERNEL(name) typeof(*(tvi_kernels){}.name) TIER(name)
 DECLARE_KERNEL(move);
 DECLARE_KERNEL(transpose);
 DECLARE_KERNEL(interleave);
@@ -26,7 +26,7 @@ DECLARE_KERNEL(spread);
 DECLARE_KERNEL(widen_range);
 DECLARE_KERNEL(unpack);
 DECLARE_KERNEL(pack);
-#define DECLARE_PICTURE_KERNEL(name) __typeof__(*(tvi_picture_kernels){0}.name) TIER(name)
+#define DECLARE_PICTURE_KERNEL(name) typeof(*(tvi_picture_kernels){}.name) TIER(name)
 DECLARE_PICTURE_KERNEL(mix);
 DECLARE_PICTURE_KERNEL(blend);
 DECLARE_PICTURE_KERNEL(stretch);

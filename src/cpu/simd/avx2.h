@@ -64,7 +64,7 @@ SIMD_INLINE vu8 simd_zip_high(vu8 a, vu8 b, int width)
 
 SIMD_INLINE vu8 simd_lookup(const vu8 *tables, int count, vu8 places)
 {
-    vu8 found = {0};
+    vu8 found = {};
     TVI_UNROLL
     for (int i = 0; i < count; i++) {
         // Places in other tables get the high bit, which gives zero. Loops compute this once.

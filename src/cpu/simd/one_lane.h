@@ -1,11 +1,7 @@
 // The primitives that compilers do well by themselves in vectors of one lane.
 #pragma once
 
-#ifdef __clang__
 #define SHUFFLE(type, a, b, ...) ((vu8)__builtin_shufflevector((type)(a), (type)(b), __VA_ARGS__))
-#else
-#define SHUFFLE(type, a, b, ...) ((vu8)__builtin_shuffle((type)(a), (type)(b), (type){__VA_ARGS__}))
-#endif
 
 #ifdef __SSE2__
 #include <emmintrin.h>

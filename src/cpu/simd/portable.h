@@ -27,7 +27,7 @@ SIMD_INLINE vu16 simd_load_bytes_widened(const void *from)
 {
     uint64_t bytes;
     memcpy(&bytes, from, sizeof bytes);
-    return (vu16)simd_zip_low((vu8)(vu64){bytes, 0}, (vu8){0}, 1);
+    return (vu16)simd_zip_low((vu8)(vu64){bytes, 0}, (vu8){}, 1);
 }
 
 /// The high half of each product.
@@ -53,7 +53,7 @@ SIMD_INLINE vu8 simd_saturate_and_zip(vi16 even, vi16 odd)
 /// Widen the first (0) or second (1) half of a vector.
 SIMD_INLINE vi64 simd_widen_to_64(vi32 v, int half, bool is_signed)
 {
-    vu8 top = is_signed ? (vu8)(v >> 31) : (vu8){0};
+    vu8 top = is_signed ? (vu8)(v >> 31) : (vu8){};
     return (vi64)(half ? simd_zip_high((vu8)v, top, 4) : simd_zip_low((vu8)v, top, 4));
 }
 

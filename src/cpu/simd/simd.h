@@ -4,7 +4,6 @@
 // and one_lane.h say what they do.
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -59,10 +58,10 @@ SIMD_INLINE void simd_store_lane(void *to, vu8 v, int lane)
 
 /// `yes` where the bits of `mask` are set, and `no` elsewhere.
 #define SIMD_SELECT(mask, yes, no)                                                                 \
-    ((__typeof__(no))(((vu64)(mask) & (vu64)(yes)) | (~(vu64)(mask) & (vu64)(no))))
+    ((typeof(no))(((vu64)(mask) & (vu64)(yes)) | (~(vu64)(mask) & (vu64)(no))))
 
 // Subtracting zero, unlike adding it, leaves every float as it is.
-#define SIMD_SPLAT(type, x) ((x) - (type){0})
+#define SIMD_SPLAT(type, x) ((x) - (type){})
 
 #if defined TVI_TIER_AVX512
 #include "cpu/simd/avx512.h"

@@ -220,7 +220,7 @@ static tvi_tiff_series *find_series(tvi_tiff_contents *c, const tvi_tiff_series 
 
 static tv_status add_page(tvi_tiff *handle, tvi_tiff_contents *c)
 {
-    tvi_tiff_series page = {0};
+    tvi_tiff_series page = {};
     describe_page(handle->tiff, &page.page);
     parse_description(handle->tiff, &page);
     if (!(page.unsupported = find_unsupported(handle->tiff, &page.page)))

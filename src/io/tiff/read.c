@@ -169,7 +169,7 @@ static tv_view *view_pieces(tv_file *file, const char *name, const tvi_tiff_seri
     self->dtype = dtype;
     self->shape = *shape;
     self->tensor.encoding.chunks = tvi_tiff_piece_shape(&s->page, shape->rank);
-    tvi_split_codec(codec_name(s->page.compression), self->tensor.codec, &(int){0});
+    tvi_split_codec(codec_name(s->page.compression), self->tensor.codec, &(int){});
     return tvi_tensor_view(
         &self->tensor, (tv_storage_ops){.lend = lend, .give_back = give_back, .release = release},
         dtype, shape,

@@ -234,7 +234,7 @@ tv_status tvi_zarr_make_chunk(const tvi_zarr_array *array, const tvi_zarr_source
     }
     if (!is_all_fill(array, *data))
         return tvi_encode(&chunk_level(array)->coders, work, data);
-    *data = (tvi_bytes_at){0};
+    *data = (tvi_bytes_at){};
     return TV_OK;
 }
 

@@ -5,10 +5,10 @@
 #include <math.h>
 
 /// Large enough to make a file's cost small, and small enough for the cache and for crops.
-static const double USUAL_CHUNK_BYTES = 1 << 20;
+static constexpr double USUAL_CHUNK_BYTES = 1 << 20;
 
 /// An axis that is empty is there to grow.
-static const int64_t EMPTY_AXIS = 1 << 10;
+static constexpr int64_t EMPTY_AXIS = 1 << 10;
 
 static tv_status take_sizes(const tv_extents *given, const tv_extents *whole, const char *what,
                             tv_extents *sizes)

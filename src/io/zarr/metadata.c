@@ -4,9 +4,11 @@
 #include "io/npy.h"
 
 #include <math.h>
+#include <stdckdint.h>
 
 /// Some codecs count in 32 bits. An index of this many chunks takes 256 MiB.
-static const int64_t LARGEST_CHUNK = 2000000000, MOST_CHUNKS_IN_SHARD = 1 << 24;
+static constexpr int64_t LARGEST_CHUNK = 2000000000;
+static constexpr int64_t MOST_CHUNKS_IN_SHARD = 1 << 24;
 
 static bool is(const char *text, const char *word)
 {
@@ -207,7 +209,7 @@ static tv_status parse_sharding(json_object *configuration, tvi_zarr_layout *lay
         if (size % stored.v[i] != 0)
             return TVI_REFUSE(TV_ERR_FORMAT, "chunks of %s do not divide shards of %s",
                               tvi_shape_of(&stored).chars, tvi_shape_of(&shard->shape).chars);
-        if (__builtin_mul_overflow(shard->parts, size / stored.v[i], &shard->parts) ||
+        if (ckd_mul(&shard->parts, shard->parts, size / stored.v[i]) ||
             shard->parts > MOST_CHUNKS_IN_SHARD)
             return TVI_REFUSE(TV_ERR_LIMIT, "a shard has more chunks than the limit of %" PRId64,
                               MOST_CHUNKS_IN_SHARD);

@@ -109,7 +109,7 @@ static tv_status save_to_store(writer *w, const char *name)
     const tv_store_ops *ops = w->store->ops;
     if (!ops || !ops->open || !ops->create || !ops->write || !ops->publish || !ops->remove)
         return TVI_REFUSE(TV_ERR_CAPABILITY, "the store cannot be written");
-    TVI_NODE root, old = {0};
+    TVI_NODE root, old = {};
     TV_TRY(tvi_node_read(w->store, "", 0, &root));
     TV_TRY(tvi_node_read(w->store, name, 0, &old));
     w->version = w->version ? w->version : root.version ? root.version : 3;
@@ -144,7 +144,7 @@ static tv_status enter_parent(writer *w, const char *folder, bool make)
     if (!tvi_is_directory(folder) || tvi_is_empty_folder(folder))
         return TV_OK;
     tv_store store;
-    TVI_NODE node = {0};
+    TVI_NODE node = {};
     TV_TRY(tv_directory_store(folder, &store));
     status = tvi_node_read(&store, "", w->version, &node);
     tv_store_close(&store);
@@ -204,7 +204,7 @@ tv_status tvi_zarr_save(const tvi_saving *saving)
     TVI_OWN char *target = tvi_print("%.*s/%s", (int)root, saving->path, prefix);
     TVI_NEED(target);
     target[strlen(target) - 1] = '\0';
-    tvi_new_folder draft = {0};
+    tvi_new_folder draft = {};
     tv_status status = save_to_folder(&w, target, root, &draft);
     tvi_new_folder_end(&draft);
     return status;

@@ -4,7 +4,7 @@
 
 #include <pthread.h>
 
-static const uint64_t ABSENT = UINT64_MAX;
+static constexpr uint64_t ABSENT = UINT64_MAX;
 
 enum {
     CARRY_BYTES = 1 << 20,
@@ -111,7 +111,7 @@ static void close_shard(shard *s)
 static tv_status find_part(const shard *s, int64_t position, tvi_zarr_source *part)
 {
     index_entry entry = s->index ? s->index[position] : (index_entry){ABSENT, ABSENT};
-    *part = (tvi_zarr_source){0};
+    *part = (tvi_zarr_source){};
     if (entry.offset == ABSENT && entry.size == ABSENT)
         return TV_OK;
     if (entry.size > (uint64_t)s->source.size ||
@@ -162,7 +162,7 @@ static tv_status append(group *g, const void *bytes, size_t size, int64_t *offse
 static tv_status update_chunk(group *g, int64_t position, const tvi_zarr_update *update)
 {
     index_entry *entry = &g->index[position];
-    tvi_zarr_source old = {0};
+    tvi_zarr_source old = {};
     if (is_untouched(*entry))
         TV_TRY(find_part(&g->old, position, &old));
     else if (entry->offset != ABSENT)
@@ -218,7 +218,7 @@ static tv_status carry_range(group *g, const tvi_zarr_source *range)
 /// Copies the chunks that were not written, with neighbours in one go.
 static tv_status carry_over(group *g, bool *any)
 {
-    tvi_zarr_source run = {0}, part;
+    tvi_zarr_source run = {}, part;
     for (int64_t i = 0; i < g->old.level->parts; i++) {
         if (is_untouched(g->index[i])) {
             TV_TRY(find_part(&g->old, i, &part));

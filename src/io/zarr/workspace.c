@@ -10,7 +10,7 @@ enum {
 
 /// The shelf takes no lock, so a forked child can use it as it finds it.
 static tvi_workspace *_Atomic shelf[SHELF_SLOTS];
-static _Thread_local unsigned own_slot;
+static thread_local unsigned own_slot;
 
 static tvi_workspace *_Atomic *slot(unsigned attempt)
 {

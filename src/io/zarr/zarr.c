@@ -190,7 +190,7 @@ static tv_status prepare_array(tvi_zarr_array *array, tvi_node *node)
 static tv_view *view_array(tv_file *file, const char *name, size_t member)
 {
     (void)member;
-    TVI_NODE node = {0};
+    TVI_NODE node = {};
     tvi_zarr_array *array = tvi_tensor_new(sizeof *array, file, name);
     if (!array)
         return NULL;

@@ -27,7 +27,7 @@ struct _cl_device_id *tv_device_id(const tv_device *device) { return NULL; }
 struct _cl_context *tv_device_context(const tv_device *device) { return NULL; }
 struct _cl_command_queue *tv_device_queue(const tv_device *device) { return NULL; }
 tv_status tv_device_finish(tv_device *device) { return absent(); }
-tv_program_counts tv_device_programs(tv_device *device) { return (tv_program_counts){0}; }
+tv_program_counts tv_device_programs(tv_device *device) { return (tv_program_counts){}; }
 
 tv_status tv_event_wait(tv_event *event) { return absent(); }
 bool tv_event_is_done(const tv_event *event) { return true; }

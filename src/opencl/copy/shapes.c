@@ -7,7 +7,7 @@
 #include <string.h>
 
 /// A buffer of this many bytes can hold offsets in half-bytes that need more than 31 bits.
-static const size_t WIDE_BUFFER = ((size_t)1 << 30) - ((size_t)1 << 24);
+static constexpr size_t WIDE_BUFFER = ((size_t)1 << 30) - ((size_t)1 << 24);
 
 const tv_tensor_layout TVI_FLAG = {TV_I32, .offset = 0};
 

@@ -250,7 +250,7 @@ static void report_misfits(const tvi_draft_kernel *k, const tvi_place *place, tv
     for (int x = 1; x < width; x++)
         lanes = tv_k_and(lanes, tv_k_element(all, 0, x));
     tv_k_if(k->writer, tv_k_not(lanes));
-    tv_k_store(k->flag, &(tv_tiles){0}, number(k, 1));
+    tv_k_store(k->flag, &(tv_tiles){}, number(k, 1));
     tv_k_end(k->writer);
 }
 
