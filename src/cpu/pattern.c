@@ -20,7 +20,7 @@ static void fill_places(tvi_pattern *pattern, const tvi_pixel *pixel, const int6
 {
     const int64_t table = table_of(pattern), pitch = pattern->dst_pitch;
     const int64_t used = pattern->pixels * pitch;
-    uint8_t first[sizeof pattern->source_of / sizeof(int64_t)];
+    uint8_t first[sizeof pattern->source_of / sizeof(int64_t)] = {};
     for (int64_t cell = 0, at = 0; cell < pixel->count; cell++) {
         for (int64_t byte = 0; byte < pixel->width; byte++, at++) {
             pattern->source_of[at] = pixel->at[cell] + byte;

@@ -62,6 +62,7 @@ static int64_t even_block(int64_t size, int64_t wanted, int64_t inner)
 
 bool tvi_take_axis(tvi_shaper *b, tvi_run *run, int index, int64_t target)
 {
+    TVI_ASSUME(run);
     const tvi_axis *axis = &b->axes[index];
     int64_t before = b->owner[index] ? b->taken[index] : 1, inner = run->count / before;
     int64_t size = 2 * inner * axis->size <= 3 * target

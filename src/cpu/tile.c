@@ -40,6 +40,7 @@ static void advance(cursor *at, const tvi_schedule *s)
 {
     for (int i = 0; i < s->loop_count; i++) {
         const tvi_axis *loop = &s->loops[i];
+        // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): seek() has set each.
         if (++at->lap[i] < loop->size) {
             at->dst += loop->dst;
             at->src += loop->src;
@@ -225,6 +226,7 @@ static void gather_runs(tvi_worker *w, uint8_t *dst, const int64_t *dst_at, cons
 {
     const tvi_schedule *s = w->schedule;
     const int64_t bytes = count * s->width;
+    TVI_ASSUME(src_at);
     if (s->sifting) {
         const tvi_run *cells = s->mover == TVI_GATHER ? &s->columns : &s->rows;
         tvi_sieve *sieve = &w->scratch->sieves[count < cells->count];

@@ -202,6 +202,7 @@ static void copy_panel(loom *l, uint8_t *dst, const uint8_t *const *sources, int
     uint8_t *to = l->outlet.stream ? scratch->moved.bytes : dst;
     for (int64_t i = 0, place = 0; i < weave->count; place += weave->strands[i++].width) {
         const tvi_strand *strand = &weave->strands[i];
+        TVI_ASSUME(sources[i]);
         const uint8_t *from = sources[i] + first * strand->strides[0];
         if (strand->column_stride != 0) {
             turn_rows(l, to + place, from, columns_at(l, place), rows,
@@ -230,8 +231,10 @@ static tv_status copy_axis(loom *l, int axis, uint8_t *dst, const uint8_t *const
     }
     for (int64_t index = 0; axis > 0 && index < weave->sizes[axis]; index++) {
         const uint8_t *inner[TVI_MAX_STRANDS] = {NULL};
-        for (int i = 0; i < weave->count; i++)
+        for (int i = 0; i < weave->count; i++) {
+            TVI_ASSUME(sources[i]);
             inner[i] = sources[i] + index * weave->strands[i].strides[axis];
+        }
         TV_TRY(copy_axis(l, axis - 1, dst + index * weave->strides[axis], inner));
     }
     return TV_OK;

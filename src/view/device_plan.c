@@ -7,9 +7,8 @@
 
 #include <stdlib.h>
 
-static_assert(TVI_CAST == (int)TV_STEP_CAST && TVI_AFFINE == (int)TV_STEP_AFFINE &&
-                  TVI_DEQUANTIZE == (int)TV_STEP_DEQUANTIZE &&
-                  TVI_QUANTIZE == (int)TV_STEP_QUANTIZE,
+static_assert(+TVI_CAST == TV_STEP_CAST && +TVI_AFFINE == TV_STEP_AFFINE &&
+                  +TVI_DEQUANTIZE == TV_STEP_DEQUANTIZE && +TVI_QUANTIZE == TV_STEP_QUANTIZE,
               "a step's op is published as its kind");
 
 typedef struct draft {

@@ -222,7 +222,7 @@ static tv_status write_terms(formula *f)
 static tv_status offer(formula *f, tvi_transfer *piece, const tvi_request *request)
 {
     TV_TRY(write_terms(f));
-    tvi_storage term;
+    tvi_storage term = {};
     tvi_enter_block(&piece->src, &piece->shape, request, &term);
     for (int i = 0; i < f->count; i++) {
         term.layout = f->terms[i].layout;

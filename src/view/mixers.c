@@ -199,7 +199,7 @@ static tv_status compute_mix(const tvi_computed *computed, const tv_region *regi
                              const tvi_patch *out, tvi_workshop *workshop)
 {
     const mixer *self = (const mixer *)computed;
-    tvi_patch in[2];
+    tvi_patch in[2] = {};
     crew c;
     c.kernels = workshop->kernels;
     TV_TRY(fetch_inputs(self, region, workshop, in));

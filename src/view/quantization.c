@@ -12,7 +12,7 @@
 
 static tv_status misfit_shape(const tv_view *view, const tv_quantization *q, const tvi_grid *grid)
 {
-    if (q->block.rank != 0)
+    if (q->block.rank != 0 || !q->scales)
         return TVI_FAIL(TV_ERR_SHAPE, "%s in blocks of %s needs scales of shape %s, not %s",
                         tvi_quote_shape(view).chars, tvi_quote(&q->block).chars,
                         tvi_quote(&grid->counts).chars,

@@ -129,7 +129,8 @@ static tv_status compute(const tvi_computed *computed, const tv_region *region,
 
     tvi_lines lines = {&region->size, 0};
     for (int i = 0; i < region->size.rank - arrangement->dense; i++)
-        lines.across |= (uint32_t)(arrangement->order[i] != self->down) << arrangement->order[i];
+        if (arrangement->order[i] != self->down)
+            lines.across |= UINT32_C(1) << arrangement->order[i];
     const int64_t all_rows = self->down >= 0 ? region->size.v[self->down] : 1;
     for (int64_t done = 0, rows = 1; done < all_rows; done += rows) {
         tvi_tap taps[ROWS_AT_ONCE];

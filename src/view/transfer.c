@@ -177,13 +177,14 @@ tvi_reach tvi_side_reach(const tvi_side *side, const tv_extents *shape, int stor
 int64_t tvi_side_fit(const tvi_side *side, const tv_extents *shape, const tvi_reach *reach,
                      int64_t begin, int64_t end)
 {
-    TVI_ASSUME(reach->coarsest >= 0 && side->step[reach->coarsest] != 0);
+    TVI_ASSUME(reach->coarsest >= 0);
     int64_t step = side->step[reach->coarsest], size = shape->v[reach->coarsest];
     int64_t low = reach->low - tvi_min(step, 0) * (size - 1); // of the first index alone
     int64_t high = reach->high - tvi_max(step, 0) * (size - 1);
     if (low < begin || high >= end)
         return 0;
-    return tvi_min(size, (step > 0 ? end - 1 - high : low - begin) / tvi_abs(step) + 1);
+    TVI_ASSUME(step != 0);
+    return tvi_min(size, (step > 0 ? (end - 1 - high) / step : (begin - low) / step) + 1);
 }
 
 void tvi_side_lower(const tvi_side *side, const tv_extents *shape, tvi_layout *layout)
