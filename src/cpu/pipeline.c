@@ -89,14 +89,25 @@ static int64_t next_length(const tvi_pipeline *pipeline, int64_t left, bool stre
     return stream ? length - length % TVI_CACHE_LINE : length;
 }
 
+static void move_span(const tvi_kernels *kernels, uint8_t *dst, const uint8_t *src, int64_t bytes,
+                      bool stream)
+{
+    // On AMD's Zen 3, glibc's memcpy is 13 times slower where the destination lies just after the
+    // source within a page. That is how malloc() places two arrays of whole pages.
+    uintptr_t lead = ((uintptr_t)dst - (uintptr_t)src) % 4096;
+    if (stream)
+        kernels->stream(dst, src, bytes);
+    else if (lead > 0 && lead < 32 && bytes > TVI_KIB)
+        kernels->move(dst, &(const int64_t){0}, src, NULL, 1, bytes);
+    else
+        memcpy(dst, src, (size_t)bytes);
+}
+
 static bool run_span(const tvi_pipeline *pipeline, uint8_t *dst, const uint8_t *src, int64_t count,
                      bool stream, tvi_flow *flow)
 {
     if (pipeline->count == 0) {
-        if (stream)
-            pipeline->kernels->stream(dst, src, count * pipeline->dst_size);
-        else
-            memcpy(dst, src, (size_t)(count * pipeline->dst_size));
+        move_span(pipeline->kernels, dst, src, count * pipeline->dst_size, stream);
         return true;
     }
     for (int64_t at = 0, length; at < count; at += length, flow->at += length) {

@@ -315,7 +315,7 @@ static bool transpose(tvi_worker *w, const tile *t)
         rows = t->rows - first < most + block_rows ? t->rows - first : most;
         uint8_t *to = buffered ? w->scratch->moved.bytes : t->dst;
         const tvi_kernels *narrow = tvi_kernels_for(w->pipeline->kernels, rows * s->width);
-        if (row_bytes <= 16 && s->width < 16 && buffered && rows * s->width >= narrow->vector && !0)
+        if (row_bytes <= 16 && s->width < 16 && buffered && rows * s->width >= narrow->vector)
             narrow->interleave(to, row_bytes, src + first * s->width, column_at, rows, s->width);
         else
             kernels->transpose(to, buffered ? NULL : scratch->row_dst + first, row_bytes,

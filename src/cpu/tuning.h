@@ -42,7 +42,7 @@
 
 /// Streamed rows can be short, which keeps the tile small; an odd number of lines spreads a panel
 /// over the cache sets. Ordinary stores want longer rows, for the processor's own prefetching.
-#define TVI_STREAMED_ROW_BYTES 320
+#define TVI_STREAMED_ROW_BYTES 448
 #define TVI_CACHED_ROW_BYTES TVI_KIB
 
 /// A line of each column must stay in the first-level cache from one row to the next.
