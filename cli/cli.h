@@ -42,6 +42,15 @@ typedef struct command {
 extern const command INFO_COMMAND, COPY_COMMAND, DIFF_COMMAND, SHOW_COMMAND, DEVICES_COMMAND,
     KERNEL_COMMAND;
 
+/// True if the axes are as they were, or with `reversed` in reverse.
+static inline bool is_ordered(const tv_extents *order, bool reversed)
+{
+    for (int i = 0; i < order->rank; i++)
+        if (order->v[i] != (reversed ? order->rank - 1 - i : i))
+            return false;
+    return true;
+}
+
 // main.c
 
 /// Options for a copy that Ctrl-C cancels.

@@ -2,10 +2,7 @@
 // changes goes as it is stored, with its scales under their own names and types.
 #include "conversion.h"
 
-#include <dirent.h>
 #include <fnmatch.h>
-#include <json-c/json.h>
-#include <limits.h>
 
 static bool is_chosen(const arguments *given, const char *name)
 {
@@ -33,24 +30,57 @@ static tv_status check_patterns(const conversion *c)
     return TV_OK;
 }
 
-/// From Zarr to Zarr, an array stays encoded as it was, as far as the options leave that open.
-static void inherit_encoding(tv_encoding *e, const tv_view *before, const tv_view *after)
+/// The fill value is converted as the elements are. A code says nothing about a real value.
+static void inherit_fill(conversion *c, tv_encoding *e, tv_scalar fill, const tv_view *before,
+                         const tv_view *after)
 {
-    tv_file_facts old, moved;
-    if (!tv_file_facts_of(before, &old) || strncmp(old.format, "zarr", 4) != 0)
+    if (tv_type(before) == tv_type(after))
+        e->fill = fill;
+    if (e->fill.dtype || tv_is_quantized(before) || tv_is_quantized(after))
         return;
-    // Version 3 has these two only as extensions, which few tools read.
-    if (!e->codec && strncmp(old.encoding.codec, "zlib", 4) != 0 &&
-        strncmp(old.encoding.codec, "lz4", 3) != 0)
-        e->codec = old.encoding.codec;
-    if (!e->fill.dtype && tv_type(before) == tv_type(after))
-        e->fill = old.encoding.fill;
+    TV_AUTO tv_view *old = tv_wrap(fill.bytes, sizeof fill.bytes, fill.dtype, TV_EXTENTS(), NULL);
+    TV_AUTO tv_view *converted = tv_astype(old, tv_type(after), &c->rules.cast);
+    if (tv_read(converted, NULL, e->fill.bytes, sizeof e->fill.bytes) == TV_OK)
+        e->fill.dtype = tv_type(after);
+    else
+        c->drops_fill = true;
+}
+
+/// From Zarr to Zarr, an array stays encoded as it was, as far as the options leave that open.
+static void inherit_encoding(conversion *c, tv_encoding *e, const tv_view *before,
+                             const tv_view *after)
+{
+    tv_file_facts facts, moved;
+    if (!tv_file_facts_of(before, &facts) || strncmp(facts.format, "zarr", 4) != 0)
+        return;
+    tv_encoding old = facts.encoding;
     tv_extents was = tv_shape(before), is = tv_shape(after);
-    bool only_moved = tv_file_facts_of(after, &moved) && tv_count(before) == tv_count(after);
-    if (!e->chunks.rank && !e->shards.rank && (only_moved || tv_extents_equal(&was, &is))) {
-        e->chunks = (only_moved ? moved : old).encoding.chunks;
-        e->shards = (only_moved ? moved : old).encoding.shards;
+    if (tv_file_facts_of(after, &moved) && tv_count(before) == tv_count(after)) {
+        old.chunks = moved.encoding.chunks;
+        old.shards = moved.encoding.shards;
+    } else if (!tv_extents_equal(&was, &is)) {
+        old.chunks.rank = old.shards.rank = 0;
     }
+    if (was.rank != is.rank)
+        old.order.rank = 0;
+    if (c->to_zarr2) {
+        bool has_order = is_ordered(&old.order, false) || is_ordered(&old.order, true);
+        c->drops_encoding |= old.shards.rank > 0 || old.checksum || !has_order;
+        old.shards.rank = 0;
+        old.checksum = false;
+        old.order.rank = has_order ? old.order.rank : 0;
+    }
+    // Version 3 has these two only as extensions, which few tools read.
+    if (!e->codec && strncmp(old.codec, "zlib", 4) != 0 && strncmp(old.codec, "lz4", 3) != 0)
+        e->codec = old.codec;
+    if (!e->fill.dtype && old.fill.dtype)
+        inherit_fill(c, e, old.fill, before, after);
+    if (!e->chunks.rank && !e->shards.rank) {
+        e->chunks = old.chunks;
+        e->shards = old.shards;
+    }
+    e->order = e->order.rank ? e->order : old.order;
+    e->checksum |= old.checksum;
 }
 
 /// Takes over `view`.
@@ -66,7 +96,7 @@ static tv_status add_entry(conversion *c, const tv_member *member, const char *n
         shapes[i]->rank = shapes[i]->rank == tv_rank(view) ? shapes[i]->rank : 0;
     c->ranks |= view ? UINT64_C(1) << tv_rank(view) : 0;
     if (writes(c, "zarr"))
-        inherit_encoding(e, before, view);
+        inherit_encoding(c, e, before, view);
     const char *attributes = c->from->is_one ? NULL : member->attributes;
     c->drops_attributes |= attributes && !writes(c, "zarr");
     if (view || writes(c, "zarr"))
@@ -100,6 +130,7 @@ static tv_status add_as_stored(conversion *c, const item *i, const companions *a
     for (; at && at < all->list + all->count && compare_owners(at, &key) == 0; at++) {
         view = tv_file_view(c->plain, (*at)->name);
         TV_TRY(add_entry(c, *at, (*at)->name + (i->name - i->member->name), view, view));
+        c->entries[c->count - 1].scales_of = i->name;
     }
     return TV_OK;
 }
@@ -119,6 +150,7 @@ static tv_status add_item(conversion *c, const item *i, const companions *all)
                                : tv_fail(tv_last_status(), "%s: %s", i->name, tv_last_error());
     if (after == before && !c->from->is_one)
         return add_as_stored(c, i, all);
+    c->changes |= after != before;
     c->scales_change |= tv_is_quantized(before) || tv_is_quantized(after);
     if (!tv_is_quantized(after) && tv_dtype_kind(tv_type(after)) == TV_KIND_FLOAT)
         c->new_float = tv_type(after);
@@ -165,47 +197,4 @@ void end_conversion(conversion *c)
     free(c->entries);
     free(c->encodings);
     tv_file_close(c->plain);
-}
-
-// A model's other files ---------------------------------------------------------------------------
-
-static void note_stale_settings(const conversion *c, const char *path, json_object *settings)
-{
-    json_object_iter s;
-    json_object_object_foreachC(settings, s)
-    {
-        const char *value =
-            json_object_is_type(s.val, json_type_string) ? json_object_get_string(s.val) : NULL;
-        bool is_type = value && (strcmp(s.key, "torch_dtype") == 0 || strcmp(s.key, "dtype") == 0);
-        if (is_type && c->new_float && strcmp(value, tv_dtype_name(c->new_float)) != 0)
-            print_note("%s: \"%s\": \"%s\" is stale, since tensors are now %s", path, s.key, value,
-                       tv_dtype_name(c->new_float));
-        else if (strcmp(s.key, "quantization_config") == 0 && c->scales_change)
-            print_note("%s: \"%s\" is stale, since it describes the old codes and scales", path,
-                       s.key);
-        else if (json_object_is_type(s.val, json_type_object))
-            note_stale_settings(c, path, s.val);
-    }
-}
-
-void note_stale_files(const conversion *c, const char *folder)
-{
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s%sconfig.json", folder,
-             folder[strlen(folder) - 1] == '/' ? "" : "/");
-    json_object *settings = json_object_from_file(path);
-    if (json_object_is_type(settings, json_type_object)) {
-        note_stale_settings(c, path, settings);
-        if (c->scales_change && !json_object_object_get(settings, "quantization_config"))
-            print_note("%s: has no \"quantization_config\" to tell a loader about scales", path);
-    }
-    json_object_put(settings);
-
-    DIR *listing = c->new_float || c->scales_change ? opendir(folder) : NULL;
-    for (const struct dirent *e; listing && (e = readdir(listing));)
-        if (fnmatch("@(*model*.bin|*.pt|*.pth|*.h5|*.msgpack|*.ot|*.onnx|onnx|*.tflite|*.gguf)",
-                    e->d_name, FNM_EXTMATCH) == 0)
-            print_note("%s was copied as it is, and still has the old weights", e->d_name);
-    if (listing)
-        closedir(listing);
 }

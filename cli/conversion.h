@@ -16,6 +16,7 @@ typedef struct conversion {
     step_rules rules;
     tv_encoding asked;  ///< by the options
     const char *format; ///< of the destination, as from tv_format_for_path()
+    bool to_zarr2;
 
     tv_entry *entries;
     tv_encoding *encodings;
@@ -25,7 +26,8 @@ typedef struct conversion {
     uint64_t ranks;     ///< a bit for each that occurs
     tv_dtype new_float; ///< to which some tensor is converted
     bool scales_change; ///< some tensor gains or loses scales, or has them anew
-    bool drops_attributes;
+    bool changes;       ///< some tensor does
+    bool drops_attributes, drops_fill, drops_encoding;
 } conversion;
 
 /// Fills in all from `entries` on. Whether or not this succeeds, end with end_conversion().

@@ -2,6 +2,7 @@
 #include "conversion.h"
 
 #include <fnmatch.h>
+#include <strings.h>
 #include <sys/stat.h>
 
 static const char HELP[] =
@@ -132,6 +133,22 @@ static bool implies_format(const char *path)
     return tv_format_for_path(path, NULL) != NULL;
 }
 
+/// What is added to a store takes its version, unless the option says otherwise.
+static bool goes_to_zarr2(const job *j)
+{
+    if (j->write.format && strcasecmp(j->write.format, "zarr") != 0)
+        return strcasecmp(j->write.format, "zarr2") == 0;
+    const char *ending = strcasestr(j->path, ".zarr/");
+    bool is_inside = ending && ending[strlen(".zarr/")] != '\0';
+    char *root = strndup(j->path, is_inside ? (size_t)(ending - j->path) + strlen(".zarr")
+                                            : strlen(j->path));
+    tv_file *store = is_inside || j->write.name ? tv_file_open(root, NULL) : NULL;
+    bool found = store && strcmp(tv_file_format(store), "zarr2") == 0;
+    tv_file_close(store);
+    free(root);
+    return found;
+}
+
 static tv_status choose_destination(job *j, const char *argument)
 {
     conversion *c = &j->conversion;
@@ -145,6 +162,7 @@ static tv_status choose_destination(job *j, const char *argument)
     if (writes(c, "model") && from_model && !c->from->is_one &&
         fnmatch("*.index.json", j->path, FNM_CASEFOLD) != 0)
         j->write.carry_from = c->from->path;
+    c->to_zarr2 = writes(c, "zarr") && goes_to_zarr2(j);
     c->rules.among_many = !c->from->is_one;
     c->rules.keep_scales = writes(c, "safetensors") || writes(c, "model") || !c->from->is_one;
     return TV_OK;
@@ -195,6 +213,13 @@ static tv_status copy(job *j, const arguments *given)
     TV_TRY(status);
     if (c->drops_attributes)
         print_note("%s has no place for attributes of %s", j->path, c->from->argument);
+    if (c->drops_fill)
+        print_note(
+            "a fill value of %s does not fit its new type, and becomes 0; --fill sets another",
+            c->from->argument);
+    if (c->drops_encoding)
+        print_note("Zarr version 2 has no place for the shards, checksum or chunk order of %s",
+                   c->from->argument);
     if (j->write.carry_from)
         note_stale_files(c, j->path);
     if (find_option(given, VERBOSE))

@@ -52,13 +52,19 @@ static void put_extents(json_object *object, const char *key, const tv_extents *
     json_object_object_add(object, key, list);
 }
 
+/// The text is printed as it is, since json-c cannot hold all that it may have.
 static void put_attributes(json_object *object, const char *text)
 {
     // The library has limited the depth already.
     json_tokener *tokener = text ? json_tokener_new_ex(1024) : NULL;
     if (!tokener)
         return;
-    json_object_object_add(object, "attributes", json_tokener_parse_ex(tokener, text, -1));
+    json_object *attributes = json_tokener_parse_ex(tokener, text, -1);
+    char *copy = attributes ? strdup(text) : NULL;
+    if (copy)
+        json_object_set_serializer(attributes, json_object_userdata_to_json_string, copy,
+                                   json_object_free_userdata);
+    json_object_object_add(object, "attributes", attributes);
     json_tokener_free(tokener);
 }
 
@@ -97,6 +103,17 @@ static void put_axes(json_object *tensor, const tv_view *view)
     json_object_put(list);
 }
 
+/// As text, since JSON has no NaN; and only if it is not the usual zero.
+static void put_fill(json_object *tensor, tv_scalar fill)
+{
+    static const uint8_t ZERO[sizeof fill.bytes];
+    if (!fill.dtype || memcmp(fill.bytes, ZERO, tv_dtype_size(fill.dtype)) == 0)
+        return;
+    char text[80];
+    tv_scalar_format(&fill, text, sizeof text);
+    put_text(tensor, "fill", text);
+}
+
 static tv_status put_tensor(json_object *tensor, tv_view *view, bool stats)
 {
     tv_extents shape = tv_shape(view);
@@ -113,6 +130,11 @@ static tv_status put_tensor(json_object *tensor, tv_view *view, bool stats)
         put_extents(tensor, "shards", &facts.encoding.shards);
     if (facts.encoding.codec && strcmp(facts.encoding.codec, "none") != 0)
         put_text(tensor, "codec", facts.encoding.codec);
+    if (!is_ordered(&facts.encoding.order, false))
+        put_extents(tensor, "order", &facts.encoding.order);
+    if (facts.encoding.checksum)
+        put_text(tensor, "checksum", "crc32c");
+    put_fill(tensor, facts.encoding.fill);
     tv_quantization q = {};
     if (tv_is_quantized(view) && tv_quantization_of(view, &q) == TV_OK)
         put_integer(tensor, "scales", q.scales ? tv_count(q.scales) : 1);
@@ -155,9 +177,9 @@ static tv_status gather(json_object *root, const source *s, bool stats)
 
 // Printing ----------------------------------------------------------------------------------------
 
-static const char *const COLUMNS[] = {"name",   "dtype",  "shape", "axes",   "bytes",
-                                      "chunks", "shards", "codec", "scales", "min",
-                                      "max",    "mean",   "nan",   "inf"};
+static const char *const COLUMNS[] = {"name",   "dtype", "shape", "axes",     "bytes", "chunks",
+                                      "shards", "codec", "order", "checksum", "fill",  "scales",
+                                      "min",    "max",   "mean",  "nan",      "inf"};
 enum {
     COLUMN_COUNT = sizeof COLUMNS / sizeof COLUMNS[0],
     LONGEST_CELL = 1024

@@ -88,6 +88,15 @@ tv_status blame(const given_option *option, tv_status status)
     return tv_fail(status, "--%s %.200s: %s", option->name, option->value, tv_last_error());
 }
 
+/// The library's advice about a quantized view ends its message, and names functions.
+static void reword_advice(tv_status status)
+{
+    const char *message = tv_last_error(), *advice = strrchr(message, ';');
+    if (advice && strstr(advice, "stored()"))
+        tv_fail(status, "%.*s; for the real values, put --dtype float32 first",
+                (int)(advice - message), message);
+}
+
 static void print_overview(FILE *stream)
 {
     fputs("Usage: tenview COMMAND [ARGUMENTS]\n\nInspects, converts and compares tensors in "
@@ -193,6 +202,7 @@ int main(int argc, char **argv)
     }
     if (status == TV_OK)
         return exit_status;
+    reword_advice(status);
     fputs("tenview: ", stderr);
     print_text(stderr, tv_last_error());
     fputc('\n', stderr);

@@ -52,7 +52,13 @@ typedef struct tv_storage_ops {
 
     /// Called once, when the last view goes. Not called if tv_from_storage() fails.
     void (*release)(void *context);
-    void *reserved[8];
+
+    /// For a storage whose bytes can move: updates the `identity` of its options, before a copy.
+    void (*identify)(void *context, uint64_t identity[2]);
+    /// For a storage that others may have enlarged: called in place of `resize` when a sub-tensor
+    /// extends its parent, which must cut nothing off.
+    tv_status (*grow)(void *context, const tv_extents *shape);
+    void *reserved[6];
 } tv_storage_ops;
 
 typedef struct tv_storage_options {
@@ -67,6 +73,9 @@ typedef struct tv_storage_options {
     /// Any access to a piece decodes or encodes all of it. Each request then lies within one piece,
     /// and a copy avoids coming back to it, even if the piece exceeds the budget.
     bool encoded;
+    /// Without this, a copy that does come back to an encoded piece asks for all of it, and keeps
+    /// it.
+    bool keeps_decoded;
     /// A copy into all of the storage writes it in row-major order, as a stream needs.
     bool in_order;
     tv_byte_order byte_order; ///< of the elements in buffers and loans

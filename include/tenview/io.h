@@ -24,8 +24,10 @@ typedef struct tv_raw_layout {
 } tv_raw_layout;
 
 typedef struct tv_open_options {
-    const char *name;         ///< the tensor, in a file that holds several
-    bool writable;            ///< copies into the view change the file in place
+    const char *name; ///< the tensor, in a file that holds several
+    /// Copies into the view change the file in place. If the file is replaced, the view goes over
+    /// to the new one if the tensor is laid out alike there, and otherwise fails.
+    bool writable;
     const tv_raw_layout *raw; ///< take the file as this, whatever it holds
     /// Give a weight as its plain codes, even if tensors beside it hold its scales.
     bool ignore_scales;
@@ -62,7 +64,8 @@ typedef struct tv_member {
     const char *attributes; ///< or NULL
     bool is_group;
     const char *scales_of; ///< the weight whose scales or zero points this holds, or NULL
-    void *reserved[4];
+    const char *shard;     ///< in a model: the path of the file that holds it
+    void *reserved[3];
 } tv_member;
 
 /// Lists the tensors and groups in the file's own order, with a group before its members. The list
@@ -129,7 +132,10 @@ typedef struct tv_entry {
     tv_view *view;               ///< NULL for a Zarr group
     const char *attributes;      ///< for Zarr
     const tv_encoding *encoding; ///< in place of that in the options
-    void *reserved[4];
+    /// The entry whose scales this holds, as in tv_member. Saving fails where the format would not
+    /// tie the two together.
+    const char *scales_of;
+    void *reserved[3];
 } tv_entry;
 
 /// The same for many tensors. The scales of a quantized one go beside it, as NAME_scale and
@@ -160,6 +166,10 @@ typedef struct tv_file_facts {
 
 /// True if the view is of a file, under any geometry but a reshape.
 TV_API bool tv_file_facts_of(const tv_view *view, tv_file_facts *facts);
+
+/// For such a view: gives a number that changes with its file, or 0 if there is no telling, as for
+/// a directory or a view that writes. Fails if the path no longer leads to what the view shows.
+TV_API tv_status tv_file_version(const tv_view *view, uint64_t *version);
 
 TV_END_DECLS
 

@@ -154,6 +154,7 @@ extern PyMethodDef device_functions[];
 GETTER(view_chunks);
 GETTER(view_source);
 PyObject *view_reduce(PyObject *self, FASTCALL);
+PyObject *view_token(PyObject *self, FASTCALL);
 extern PyMethodDef file_functions[];
 
 // subscript.c

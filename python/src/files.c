@@ -141,6 +141,16 @@ static PyObject *file_facts(PyObject *module, PyObject *object)
                          from_extents(&f.map.steps));
 }
 
+static PyObject *file_version(PyObject *module, PyObject *object)
+{
+    (void)module;
+    TV_AUTO tv_view *view = to_view(object, false);
+    uint64_t version = 0;
+    return view && succeeded(WITHOUT_GIL(tv_file_version(view, &version)))
+               ? PyLong_FromUnsignedLongLong(version)
+               : NULL;
+}
+
 // Writing -----------------------------------------------------------------------------------------
 
 /// Both functions take the path and two arguments of their own, and then these.
@@ -245,6 +255,11 @@ PyObject *view_reduce(PyObject *self, FASTCALL)
     return PARSE("__reduce__", NULL) ? call_support("reduce", "(O)", self) : NULL;
 }
 
+PyObject *view_token(PyObject *self, FASTCALL)
+{
+    return PARSE("__dask_tokenize__", NULL) ? call_support("token", "(O)", self) : NULL;
+}
+
 PyMethodDef file_functions[] = {
     {"open_file", open_file, METH_VARARGS, NULL},
     {"file_header", file_header, METH_O, NULL},
@@ -252,6 +267,7 @@ PyMethodDef file_functions[] = {
     {"file_view", file_view, METH_VARARGS, NULL},
     {"file_set_attributes", file_set_attributes, METH_VARARGS, NULL},
     {"file_facts", file_facts, METH_O, NULL},
+    {"file_version", file_version, METH_O, NULL},
     METHOD("create", create, NULL),
     METHOD("save", save, NULL),
     {0},

@@ -374,6 +374,7 @@ PyMethodDef view_methods[] = {
     METHOD("__enter__", view_enter, NULL),
     METHOD("__exit__", view_exit, NULL),
     METHOD("__reduce__", view_reduce, NULL),
+    METHOD("__dask_tokenize__", view_token, NULL),
     METHOD("__complex__", to_complex, NULL),
     METHOD("__array__", view_array, NULL),
     METHOD("__dlpack__", view_dlpack, NULL),

@@ -1,10 +1,13 @@
 """Where a view of a file comes from, and pickling it as that."""
 
+import contextlib
 import os
+import pickle
+import uuid
 from typing import Any, NamedTuple
 
 from tenview import _core
-from tenview._errors import DTypeError, FormatError
+from tenview._errors import DTypeError, Error, FormatError
 from tenview._files import from_json
 from tenview._memory import from_buffer
 
@@ -93,6 +96,15 @@ def reduce(view: _core.View) -> tuple[Any, ...]:
             "only a view of a file can be pickled, after any geometry but reshape(): "
             "convert it after unpickling, or pickle np.asarray() of it"
         )
+    _core.file_version(view)  # fails if the path would give other values than the view
     place = facts._replace(attributes=None), "write" in view.capabilities, str(view.dtype)
     scales = [_ByValue(x) if isinstance(x, _core.View) else x for x in view.quantization or ()]
     return _restore, ((*place, view.shape), view.axes, view.valid_region, scales)
+
+
+def token(view: _core.View) -> object:
+    """dask takes arrays with one token to be equal. Where that is in doubt, no two get the same."""
+    with contextlib.suppress(Error):
+        if version := _core.file_version(view):
+            return version, pickle.dumps(view)
+    return uuid.uuid4().hex

@@ -191,3 +191,9 @@ def reduce(view: View) -> object:
     from tenview import _source
 
     return _source.reduce(view)
+
+
+def token(view: View) -> object:
+    from tenview import _source
+
+    return _source.token(view)

@@ -1,6 +1,7 @@
 # tenview::io. A format whose libraries are missing is left out, and says so when it is used.
 add_library(tenview_io
-  companions.c directory_store.c file.c folder.c formats.c npy.c open.c raw.c save.c support.c tensor.c)
+  companions.c directory_store.c file.c folder.c formats.c npy.c open.c raw.c rewrite.c save.c
+  support.c tensor.c)
 target_link_libraries(tenview_io PUBLIC tenview_core PRIVATE Threads::Threads)
 set_target_properties(tenview_io PROPERTIES OUTPUT_NAME tenview-io)
 add_library(tenview::io ALIAS tenview_io)
@@ -25,12 +26,13 @@ function(add_format name)
   set(libraries ${libraries} ${TENVIEW_${name}_LDFLAGS} PARENT_SCOPE)
 endfunction()
 
+set(json json.c json_escapes.c)
 file(GLOB zarr_sources CONFIGURE_DEPENDS zarr/*.c)
-add_format(SAFETENSORS NEEDS json-c SOURCES json.c safetensors.c checkpoint.c)
+add_format(SAFETENSORS NEEDS json-c SOURCES ${json} safetensors.c checkpoint.c)
 add_format(ZIP NEEDS libzip libisal SOURCES archive.c npz.c npz_write.c zip_store.c)
-add_format(ZARR NEEDS json-c libzstd libdeflate blosc liblz4 libisal SOURCES json.c ${zarr_sources})
+add_format(ZARR NEEDS json-c libzstd libdeflate blosc liblz4 libisal SOURCES ${json} ${zarr_sources})
 add_format(TIFF NEEDS json-c libtiff-4>=4.5
-  SOURCES json.c tiff/handle.c tiff/pages.c tiff/read.c tiff/write.c)
+  SOURCES ${json} tiff/handle.c tiff/pages.c tiff/read.c tiff/write.c)
 add_format(PNG NEEDS libpng SOURCES picture.c png.c)
 add_format(JPEG NEEDS libjpeg SOURCES picture.c jpeg.c)
 

@@ -76,7 +76,9 @@ static tv_status add_tensor(tv_file *file, const char *name, size_t shard)
     checkpoint *c = file->state;
     TV_TRY(tvi_make_room(&c->shard_of, file->count, sizeof *c->shard_of));
     c->shard_of[file->count] = shard;
-    return tvi_add_member(file, tvi_print("%s", name), NULL, false);
+    TV_TRY(tvi_add_member(file, tvi_print("%s", name), NULL, false));
+    file->members[file->count - 1].shard = c->shards[shard]->path;
+    return TV_OK;
 }
 
 /// Adds all tensors of the last shard. If there is an index, it must say that they are there.
@@ -265,7 +267,7 @@ static tv_status write_with_index(const tvi_saving *saving, tvi_new_file *draft,
     TVI_JSON *index = json_object_new_object();
     TV_TRY(write_shards(saving, set, index));
     size_t size;
-    const char *text = tvi_json_text(index, true, &size);
+    TVI_OWN char *text = tvi_json_text(index, true, &size);
     TVI_NEED(text);
     TV_TRY(tvi_file_write(&draft->file, text, size, 0));
     for (; set->published < set->count; set->published++)
@@ -335,24 +337,33 @@ static tv_status carry_files(const char *folder, const tvi_new_folder *draft,
     return status;
 }
 
-/// A directory that just happens to hold some safetensors file is no model.
+/// A directory that just happens to hold some safetensors file is no model. These are the names
+/// that loaders look for.
 static bool is_model(const char *path)
 {
+    static const char *const NAMES[] = {"model" WEIGHTS, "adapter_model" WEIGHTS,
+                                        "pytorch_model" WEIGHTS, "diffusion_pytorch_model" WEIGHTS,
+                                        "open_clip_model" WEIGHTS};
     TVI_OWN char *entry_point = find_entry_point(path);
-    return entry_point &&
-           (tvi_ends_with(entry_point, "model" WEIGHTS) || tvi_ends_with(entry_point, INDEX));
+    bool known = entry_point && tvi_ends_with(entry_point, INDEX);
+    for (size_t i = 0; entry_point && i < TVI_COUNT(NAMES); i++)
+        known |= strcmp(tvi_base_name(entry_point), NAMES[i]) == 0;
+    return known;
 }
 
 /// Loaders look for the name that the model had, such as "adapter_model".
-static char *path_in_draft(const tvi_saving *saving, const char *folder, const char *ending)
+static char *path_in_draft(const tvi_saving *saving, const tvi_new_folder *draft,
+                           const char *ending)
 {
-    const char *from = saving->options->carry_from;
+    const char *from = saving->options->carry_from ? saving->options->carry_from
+                       : draft->exchanges          ? draft->target
+                                                   : NULL;
     TVI_OWN char *old = from ? find_entry_point(from) : tvi_print("model" WEIGHTS);
     if (!old)
         return NULL;
     const char *name = tvi_base_name(old);
     size_t stem = strlen(name) - strlen(tvi_ends_with(name, INDEX) ? INDEX : WEIGHTS);
-    return tvi_print("%s/%.*s%s", folder, (int)stem, name, ending);
+    return tvi_print("%s/%.*s%s", draft->temporary, (int)stem, name, ending);
 }
 
 static tv_status fill_directory(const tvi_saving *saving, tvi_new_folder *draft)
@@ -360,7 +371,7 @@ static tv_status fill_directory(const tvi_saving *saving, tvi_new_folder *draft)
     TV_TRY(
         tvi_new_folder_begin(draft, saving->path, SIZE_MAX, saving->replace, is_model, "a model"));
     bool sharded = count_shards(saving) > 1;
-    TVI_OWN char *path = path_in_draft(saving, draft->temporary, sharded ? INDEX : WEIGHTS);
+    TVI_OWN char *path = path_in_draft(saving, draft, sharded ? INDEX : WEIGHTS);
     TVI_NEED(path);
     tvi_saving inside = *saving;
     inside.path = path;
@@ -391,4 +402,5 @@ const tvi_format TVI_CHECKPOINT = {"safetensors",
                                    .open = open_checkpoint,
                                    .view = view_member,
                                    .close = close_checkpoint,
-                                   .save = save_checkpoint};
+                                   .save = save_checkpoint,
+                                   .main_file = find_entry_point};

@@ -13,6 +13,8 @@ enum {
 static const char *const SUFFIXES[] = {"_scale",   "_scale_inv",    "_zero_point", "_scale_block",
                                        "_scale_2", "_global_scale", "_g_idx"};
 
+#define TAKE_APART "save the real values, from astype, or the codes, from stored()"
+
 /// Outside safetensors, "x" and "x_scale" may have nothing to do with each other.
 static bool may_have_scales(const tvi_format *format, const char *name)
 {
@@ -32,7 +34,7 @@ static bool holds_codes(const tv_view *view)
 tv_status tvi_mark_companions(tv_file *file)
 {
     for (tv_member *m = file->members; m < file->members + file->count; m++) {
-        for (int i = 0; i < FIRST_REFUSED && !m->is_group; i++) {
+        for (size_t i = 0; i < TVI_COUNT(SUFFIXES) && !m->is_group; i++) {
             if (!tvi_ends_with(m->name, SUFFIXES[i]))
                 continue;
             TVI_OWN char *name =
@@ -217,25 +219,32 @@ static tv_status add_parameters(tvi_entries *list, const char *name, const tv_vi
     return add_companion(list, name, BLOCK, block, 0, TV_EXTENTS(shape.rank), TV_I64);
 }
 
+static tv_status check_place_for_scales(const tvi_format *format, const char *name)
+{
+    if (may_have_scales(format, name))
+        return TV_OK;
+    if (*name && format->named)
+        return TVI_REFUSE(TV_ERR_UNSUPPORTED,
+                          "the format cannot hold scales for '%s', whose name does not end in "
+                          "'weight', as .safetensors can; " TAKE_APART,
+                          name);
+    return TVI_REFUSE(TV_ERR_UNSUPPORTED,
+                      "the format cannot hold scales, as .safetensors can; " TAKE_APART);
+}
+
 tv_status tvi_add_with_companions(tvi_entries *list, const tvi_format *format,
                                   const tv_entry *entry, char *name)
 {
-    if (!tv_is_quantized(entry->view))
-        return tvi_add_entry(list, entry, name);
+    if (!tv_is_quantized(entry->view)) {
+        TV_TRY(tvi_add_entry(list, entry, name));
+        return entry->scales_of ? check_place_for_scales(format, entry->scales_of) : TV_OK;
+    }
     TV_AUTO tv_view *codes = tv_stored(entry->view);
     tv_entry plain = *entry;
     plain.view = codes;
     TV_TRY(tvi_add_entry(list, &plain, name));
     TVI_NEED(codes);
-    if (!may_have_scales(format, name) && *name && format->named)
-        return TVI_REFUSE(TV_ERR_UNSUPPORTED,
-                          "the format cannot hold scales for '%s', whose name does not end in "
-                          "'weight'; use .safetensors",
-                          name);
-    if (!may_have_scales(format, name))
-        return TVI_REFUSE(TV_ERR_UNSUPPORTED,
-                          "the format cannot hold scales; use .safetensors, or save the real "
-                          "values, from astype, or the codes, from stored()");
+    TV_TRY(check_place_for_scales(format, name));
     __attribute__((cleanup(tv_quantization_release))) tv_quantization q;
     TV_TRY(tv_quantization_of(entry->view, &q));
     return add_parameters(list, name, entry->view, &q);

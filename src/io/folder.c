@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
+#include <limits.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -102,6 +103,16 @@ static tv_status copy_file(const tree *t)
     return status;
 }
 
+/// A link that leads out of its directory is made absolute, so that it leads to the same place.
+static tv_status copy_link(const tree *t)
+{
+    char text[PATH_MAX] = "";
+    if (readlink(t->from, text, sizeof text - 1) < 0)
+        return tvi_fail_errno(t->from, "read");
+    TVI_OWN char *real = tvi_stays_inside(text) ? NULL : realpath(t->from, NULL);
+    return symlink(real ? real : text, t->to) == 0 ? TV_OK : tvi_fail_errno(t->to, "create");
+}
+
 static tv_status copy_node(const tree *t);
 
 static tv_status copy_child(void *parent, const char *name)
@@ -127,7 +138,9 @@ static tv_status copy_node(const tree *t)
         return linkat(AT_FDCWD, t->from, AT_FDCWD, t->to, 0) == 0 || errno == EEXIST
                    ? TV_OK
                    : tvi_fail_errno(t->from, "keep");
-    return copy_file(t);
+    bool is_file =
+        !S_ISLNK(facts.st_mode) || (stat(t->from, &facts) == 0 && S_ISREG(facts.st_mode));
+    return is_file ? copy_file(t) : copy_link(t);
 }
 
 tv_status tvi_copy_tree(const char *from, const char *to, const tv_copy_options *options)

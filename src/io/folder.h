@@ -13,7 +13,8 @@ bool tvi_is_empty_folder(const char *path);
 /// Makes the directories that lead to `path`, from its byte `from` on.
 tv_status tvi_make_folders_for(const char *path, size_t from);
 
-/// Copies a file, or a directory with all below it, to a new path. Links to files are followed.
+/// Copies a file, or a directory with all below it, to a new path. Links to files are followed,
+/// and others stay links.
 tv_status tvi_copy_tree(const char *from, const char *to, const tv_copy_options *options);
 
 /// Gives all below `from` a second name, below `to`. What has one there already is left out.

@@ -32,6 +32,8 @@ typedef struct tvi_format {
     /// Fills a new file; or else, `save` does all of the saving.
     tv_status (*write)(const tvi_saving *saving, const tvi_file *file);
     tv_status (*save)(const tvi_saving *saving);
+    /// For a directory: the path of the file whose lock stands for all of it, or NULL.
+    char *(*main_file)(const char *folder);
     tv_status (*set_attributes)(tv_file *file, const char *name, const char *attributes);
 } tvi_format;
 
@@ -42,7 +44,9 @@ struct tv_file {
     atomic_long references;
     const tvi_format *format;
     const char *format_name;
-    char *path, *absolute_path;
+    char *path;
+    char *own_path;          ///< absolute
+    char *absolute_path;     ///< the same; but for a shard, that of its checkpoint
     tv_open_options options; ///< of its pointers, only `store` and `raw` are kept
     tvi_file file;           ///< closed for a directory
     int64_t size;
@@ -51,6 +55,7 @@ struct tv_file {
     tv_member *members; ///< which own their names and attributes
     size_t count;
     const tv_member **by_name; ///< set once the list is whole
+    char *stranger;            ///< the name of something in it that is no tensor, if there is any
     void *state;               ///< the format's own
 };
 
@@ -74,7 +79,12 @@ typedef struct tvi_tensor {
     char *label;          ///< "path" or "path:name", for messages
     tv_encoding encoding; ///< on the axes of the storage
     char codec[2 * TVI_CODEC_NAME_SIZE];
+    /// For a tensor in a directory: fails if that is no longer the one that was opened.
+    tv_status (*check_identity)(const struct tvi_tensor *tensor);
 } tvi_tensor;
+
+/// The tensor that a view shows, or NULL if it is not of a file.
+tvi_tensor *tvi_tensor_of(const tv_view *view);
 
 /// Allocates a zeroed struct of `size` bytes that starts with a tensor, which keeps the file open.
 void *tvi_tensor_new(size_t size, tv_file *file, const char *name);

@@ -1,6 +1,8 @@
 // JSON documents, through json-c.
 #include "io/json.h"
 
+#include "io/json_escapes.h"
+
 enum {
     DEEPEST = 200
 };
@@ -10,11 +12,14 @@ void tvi_json_drop(json_object **variable)
     json_object_put(*variable);
 }
 
-json_object *tvi_json_parse(const char *text, size_t size, const char *what)
+json_object *tvi_json_parse(const char *given, size_t size, const char *what)
 {
     if (size > TVI_LARGEST_JSON)
         return TVI_REFUSE_NULL(TV_ERR_LIMIT, "%s takes %zu bytes; the limit is %d", what, size,
                                TVI_LARGEST_JSON);
+    TVI_OWN char *text = tvi_json_protect(given, &size);
+    if (!text)
+        return NULL;
     size_t mark = size >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
     json_tokener *tokener = json_tokener_new_ex(DEEPEST);
     if (!tokener)
@@ -41,26 +46,30 @@ json_object *tvi_json_attributes(const char *text)
     return tvi_json_parse(text, strlen(text), "the text of the attributes");
 }
 
-const char *tvi_json_text(json_object *object, bool indented, size_t *size)
+char *tvi_json_print(json_object *value, int flags, size_t *size)
 {
-    const char *text = json_object_to_json_string_length(
-        object,
-        JSON_C_TO_STRING_NOSLASHESCAPE |
-            (indented ? JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED : 0),
-        size);
-    if (!text)
-        return TVI_REFUSE_NULL(TV_ERR_MEMORY, "out of memory");
+    const char *text =
+        json_object_to_json_string_length(value, flags | JSON_C_TO_STRING_NOSLASHESCAPE, size);
+    return text ? tvi_json_restore(text, size) : TVI_REFUSE_NULL(TV_ERR_MEMORY, "out of memory");
+}
+
+char *tvi_json_text(json_object *object, bool indented, size_t *size)
+{
+    char *text = tvi_json_print(
+        object, indented ? JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED : 0, size);
     // What json-c writes, only its parser checks.
-    TVI_JSON *again = tvi_json_parse(text, *size, "the metadata, with its names,");
-    return again ? text : NULL;
+    TVI_JSON *again = text ? tvi_json_parse(text, *size, "the metadata, with its names,") : NULL;
+    if (again)
+        return text;
+    free(text);
+    return NULL;
 }
 
 tv_status tvi_json_copy_text(json_object *object, char **text)
 {
     *text = NULL;
     if (json_object_is_type(object, json_type_object) && json_object_object_length(object) > 0)
-        TVI_NEED(*text = tvi_print(
-                     "%s", json_object_to_json_string_ext(object, JSON_C_TO_STRING_NOSLASHESCAPE)));
+        TVI_NEED(*text = tvi_json_print(object, JSON_C_TO_STRING_SPACED, &(size_t){}));
     return TV_OK;
 }
 

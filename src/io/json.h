@@ -19,8 +19,9 @@ json_object *tvi_json_parse(const char *text, size_t size, const char *what);
 /// Parses a user's attributes, of which NULL is an empty object.
 json_object *tvi_json_attributes(const char *text);
 
-/// The text lasts as long as the object. Fails if a string in it is not UTF-8.
-const char *tvi_json_text(json_object *object, bool indented, size_t *size);
+/// Both return a text to free(). The second is for a file, and fails if a string is not UTF-8.
+char *tvi_json_print(json_object *value, int flags, size_t *size);
+char *tvi_json_text(json_object *object, bool indented, size_t *size);
 
 /// Sets `*text` to a copy of an object's text, or to NULL if that is no object or is empty.
 tv_status tvi_json_copy_text(json_object *object, char **text);

@@ -76,8 +76,12 @@ static tv_view *view_member(tv_file *file, const char *name, size_t member)
     if (!a->layout.dtype && read_header(file, name, a) != TV_OK)
         return NULL;
     bool deflated = a->zipped.deflated;
-    return tvi_raw_view(file, name, deflated ? &self->inflated : &file->file, &a->layout,
-                        deflated || !file->options.map ? before_read : NULL, a);
+    tv_view *view = tvi_raw_view(file, name, deflated ? &self->inflated : &file->file, &a->layout,
+                                 deflated || !file->options.map ? before_read : NULL, a);
+    tvi_tensor *tensor = tvi_tensor_of(view);
+    if (tensor && deflated)
+        snprintf(tensor->codec, sizeof tensor->codec, "deflate");
+    return view;
 }
 
 static void close_npz(tv_file *file)
@@ -107,7 +111,10 @@ static tv_status open_npz(tv_file *file)
             TVI_NEED(file->format = tvi_if_built(&TVI_ZARR, file->path));
             return file->format->open(file);
         }
-        if (!tvi_ends_with(name, ".npy") || strncmp(name, "__MACOSX/", 9) == 0) {
+        bool is_litter = strncmp(name, "__MACOSX/", 9) == 0;
+        if (!tvi_ends_with(name, ".npy") || is_litter) {
+            if (!file->stranger && !tvi_ends_with(name, "/") && !is_litter)
+                TVI_NEED(file->stranger = tvi_print("%s", name));
             other = other && tvi_ends_with(other, ".pkl") ? other : name;
             continue;
         }

@@ -13,7 +13,8 @@ static tv_status find_path(tv_file *file)
     char here[PATH_MAX] = "";
     if (stat(file->path, &facts) != 0 || (*file->path != '/' && !getcwd(here, sizeof here)))
         return tvi_fail_errno(file->path, "open");
-    TVI_NEED(file->absolute_path = tvi_path(here, file->path));
+    TVI_NEED(file->own_path = tvi_path(here, file->path));
+    TVI_NEED(file->absolute_path = tvi_print("%s", file->own_path));
     if (S_ISDIR(facts.st_mode) && !file->options.raw)
         return TV_OK;
     return tvi_file_open(&file->file, file->path, file->options.writable, &file->size);
@@ -108,7 +109,9 @@ void tv_file_close(tv_file *file)
     tvi_file_close(&file->file);
     drop_list(file);
     free(file->attributes);
+    free(file->stranger);
     free(file->absolute_path);
+    free(file->own_path);
     free(file->path);
     free(file);
 }

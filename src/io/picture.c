@@ -99,6 +99,8 @@ tv_view *tvi_picture_view(tv_file *file, tvi_decoder *decode, const char *codec)
     return tvi_tensor_view(
         &self->tensor, (tv_storage_ops){.lend = lend, .give_back = give_back, .release = release},
         layout->dtype, &layout->shape,
-        (tv_storage_options){
-            .piece = &layout->shape, .encoded = true, .byte_order = layout->byte_order});
+        (tv_storage_options){.piece = &layout->shape,
+                             .encoded = true,
+                             .keeps_decoded = true,
+                             .byte_order = layout->byte_order});
 }

@@ -2,6 +2,8 @@
 // is not mapped, so that one cut short gives an error rather than a signal.
 #include "io/raw.h"
 
+#include "io/rewrite.h"
+
 #include <stdckdint.h>
 #include <stdio.h>
 #include <sys/mman.h>
@@ -23,6 +25,8 @@ typedef struct raw {
     tv_extents strides;
     tvi_read_hook *hook;
     void *hook_context;
+    tv_raw_layout layout;
+    tv_view *_Atomic successor; ///< for a writable array whose file has been replaced
 } raw;
 
 /// A region on its way between a file and a packed buffer.
@@ -162,6 +166,93 @@ static tv_status write_region(void *context, const tv_region *region, const void
     return move_region(context, region, (void *)buffer, true);
 }
 
+// Arrays that are written in place ----------------------------------------------------------------
+
+static void keep_successor(raw *self, tv_view *view)
+{
+    tv_release(atomic_exchange(&self->successor, tv_retain(view)));
+}
+
+static bool is_alike(const raw *self, const tvi_tensor *other)
+{
+    if (!other || other->file->format != self->tensor.file->format)
+        return false;
+    const tv_raw_layout *a = &self->layout, *b = &((const raw *)other)->layout;
+    return a->dtype == b->dtype && tv_extents_equal(&a->shape, &b->shape) &&
+           a->byte_order == b->byte_order && a->first_axis_fastest == b->first_axis_fastest;
+}
+
+/// Finds the array in the file that has the path now. `*holder` keeps it alive, if it is another.
+static tv_status find_current(raw *self, tv_view **holder, const raw **current)
+{
+    // A thread that finds the successor taken opens it again, so this needs no lock.
+    if ((*holder = atomic_exchange(&self->successor, NULL)))
+        keep_successor(self, *holder);
+    for (bool gone;; keep_successor(self, *holder)) {
+        *current = *holder ? (const raw *)tvi_tensor_of(*holder) : self;
+        TV_TRY(tvi_check_place((*current)->tensor.file, false, &gone));
+        if (!gone)
+            return TV_OK;
+        tv_release(*holder);
+        *holder = tvi_open_successor(&self->tensor);
+        if (!is_alike(self, tvi_tensor_of(*holder)))
+            return TVI_REFUSE(TV_ERR_IO, "%s: has been removed or replaced since it was opened: %s",
+                              self->tensor.label,
+                              *holder ? "its type, shape or layout is another" : tv_last_error());
+    }
+}
+
+static tv_status move_current(raw *self, const tv_region *region, void *buffer, bool write)
+{
+    for (bool gone = true; gone;) {
+        TV_AUTO tv_view *holder = NULL;
+        const raw *current;
+        TV_TRY(find_current(self, &holder, &current));
+        TV_TRY(move_region(current, region, buffer, write));
+        if (!write)
+            break;
+        TV_TRY(tvi_check_place(current->tensor.file, true, &gone));
+    }
+    return TV_OK;
+}
+
+static tv_status read_current(void *context, const tv_region *region, void *buffer, size_t size)
+{
+    (void)size;
+    return move_current(context, region, buffer, false);
+}
+
+static tv_status write_current(void *context, const tv_region *region, const void *buffer,
+                               size_t size)
+{
+    (void)size;
+    return move_current(context, region, (void *)buffer, true);
+}
+
+static void identify_file(const tvi_file *file, uint64_t identity[2])
+{
+    struct stat facts = {};
+    fstat(file->descriptor, &facts);
+    identity[0] = facts.st_dev;
+    identity[1] = facts.st_ino;
+}
+
+static void identify_current(void *context, uint64_t identity[2])
+{
+    TV_AUTO tv_view *holder = NULL;
+    const raw *current;
+    if (find_current(context, &holder, &current) == TV_OK && holder)
+        identify_file(current->file, identity);
+}
+
+static void release(void *self)
+{
+    keep_successor(self, NULL);
+    tvi_tensor_free(self);
+}
+
+// Views -------------------------------------------------------------------------------------------
+
 static void place(raw *self, const tvi_file *file, tv_dtype dtype, const tv_extents *shape,
                   int64_t start)
 {
@@ -191,6 +282,8 @@ static tv_view *mapped_view(const tvi_file *source, const tv_raw_layout *layout,
     mapping *m = tvi_bytes(sizeof *m);
     if (!m)
         return NULL;
+    if (writable)
+        tvi_note_writable_mapping(source);
     m->size = (size_t)TVI_GREATER(lead + tvi_tensor_bytes(layout->dtype, shape), 1);
     m->address = mmap(NULL, m->size, PROT_READ | (writable ? PROT_WRITE : 0), MAP_SHARED,
                       source->descriptor, layout->offset - lead);
@@ -229,15 +322,16 @@ tv_view *tvi_raw_view(tv_file *file, const char *name, const tvi_file *source,
     place(self, source, layout->dtype, &shape, layout->offset);
     self->hook = hook;
     self->hook_context = hook_context;
-    struct stat facts = {};
-    fstat(source->descriptor, &facts);
-    stored = tvi_tensor_view(
-        &self->tensor,
-        (tv_storage_ops){.read = read_region, .write = write_region, .release = tvi_tensor_free},
-        layout->dtype, &shape,
-        (tv_storage_options){.byte_order = layout->byte_order,
-                             .parallel = true,
-                             .identity = {facts.st_dev, facts.st_ino}});
+    self->layout = *layout;
+    static const tv_storage_ops TO_READ = {.read = read_region, .release = release};
+    static const tv_storage_ops TO_WRITE = {.read = read_current,
+                                            .write = write_current,
+                                            .release = release,
+                                            .identify = identify_current};
+    tv_storage_options options = {.byte_order = layout->byte_order, .parallel = true};
+    identify_file(source, options.identity);
+    stored = tvi_tensor_view(&self->tensor, file->options.writable ? TO_WRITE : TO_READ,
+                             layout->dtype, &shape, options);
     return tv_permute(stored, &order);
 }
 

@@ -178,11 +178,14 @@ static tv_status describe_metadata(json_object *header, const char *text)
     TVI_JSON *attributes = tvi_json_attributes(text);
     TVI_NEED(attributes);
     json_object *metadata = tvi_json_put_object(header, METADATA);
-    TVI_JSON_EACH (entry, attributes)
+    TVI_JSON_EACH (entry, attributes) {
+        TVI_OWN char *printed = tvi_json_print(entry.val, JSON_C_TO_STRING_SPACED, &(size_t){});
+        TVI_NEED(printed);
         json_object_object_add(metadata, entry.key,
                                json_object_is_type(entry.val, json_type_string)
                                    ? json_object_get(entry.val)
-                                   : json_object_new_string(json_object_to_json_string(entry.val)));
+                                   : json_object_new_string(printed));
+    }
     return TV_OK;
 }
 
@@ -223,7 +226,7 @@ static tv_status write_file(const tvi_saving *saving, const tvi_file *file)
     for (size_t i = 0; i < saving->count; i++)
         TV_TRY(describe_tensor(header, &entries[i], &offset));
     size_t size;
-    const char *text = tvi_json_text(header, false, &size);
+    TVI_OWN char *text = tvi_json_text(header, false, &size);
     TVI_NEED(text);
     uint64_t length = (size + 7) / 8 * 8;
     TV_TRY(tvi_file_write(file, &length, sizeof length, 0));

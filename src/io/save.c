@@ -1,11 +1,16 @@
 // Saving and creating: checks what is asked against the format, and hands it over.
 #include "io/companions.h"
+#include "io/folder.h"
 #include "io/formats.h"
+#include "io/rewrite.h"
 
 #include <unistd.h>
 
 static const tv_write_options DEFAULTS;
 static const char BLANK;
+
+/// Another writer may make a file, or swap a directory, between the look for it and the rename.
+static constexpr int TRIES_TO_ADD = 8;
 
 bool tvi_is_blank(const tv_view *view)
 {
@@ -100,6 +105,18 @@ static bool has_entry(const tvi_entries *list, size_t count, const char *name)
     return false;
 }
 
+static tv_status keep_tensor(tv_file *old, const char *name, tvi_entries *list)
+{
+    static const tv_encoding STORED, DEFLATED = {.codec = "deflate"};
+    TV_AUTO tv_view *view = tvi_plain_view(old, name);
+    TVI_NEED(view);
+    const tvi_tensor *tensor = tvi_tensor_of(view);
+    TV_TRY(tvi_begin_carrying(tensor->file));
+    return tvi_add_entry(
+        list, &(tv_entry){.view = view, .encoding = *tensor->codec ? &DEFLATED : &STORED},
+        tvi_print("%s", name));
+}
+
 /// Adds the tensors of the old file that are not being replaced.
 static tv_status keep_others(tv_file *old, const tvi_format *format, bool replace,
                              tvi_entries *list)
@@ -107,17 +124,37 @@ static tv_status keep_others(tv_file *old, const tvi_format *format, bool replac
     if (strcmp(old->format->name, format->name) != 0)
         return TVI_REFUSE(TV_ERR_FORMAT, "cannot add to it, since its format is %s",
                           old->format_name);
+    if (old->stranger)
+        return TVI_REFUSE(TV_ERR_UNSUPPORTED,
+                          "cannot add to it without losing '%s', which is no tensor",
+                          old->stranger);
     size_t added = list->count;
     for (const tv_member *m = old->members; m < old->members + old->count; m++) {
         if (has_entry(list, added, m->name) && !replace)
             return TVI_REFUSE(TV_ERR_EXISTS, "%s: the tensor '%s' exists", old->path, m->name);
-        if (has_entry(list, added, m->name) || has_entry(list, added, m->scales_of))
-            continue;
-        TV_AUTO tv_view *view = tvi_plain_view(old, m->name);
-        TVI_NEED(view);
-        TV_TRY(tvi_add_entry(list, &(tv_entry){.view = view}, tvi_print("%s", m->name)));
+        if (!has_entry(list, added, m->name) && !has_entry(list, added, m->scales_of))
+            TV_TRY(keep_tensor(old, m->name, list));
     }
     return TV_OK;
+}
+
+/// Unless the options say otherwise, a file stays compressed, and a model stays in shards that are
+/// no larger than its largest. Returns the codec for new tensors, or NULL.
+static const char *keep_settings(tv_file *old, tv_write_options *options)
+{
+    size_t shard = 0, largest = 0;
+    bool sharded = false, compressed = old->count > 0;
+    for (const tv_member *m = old->members; m < old->members + old->count; m++) {
+        TV_AUTO tv_view *view = tvi_plain_view(old, m->name);
+        bool starts_shard = m > old->members && m->shard != m[-1].shard;
+        sharded |= starts_shard;
+        shard = (starts_shard ? 0 : shard) + tv_packed_size(tv_type(view), tv_count(view));
+        largest = TVI_GREATER(largest, shard);
+        compressed &= view && *tvi_tensor_of(view)->codec;
+    }
+    options->attributes = options->attributes ? options->attributes : old->attributes;
+    options->shard_size = options->shard_size || !sharded ? options->shard_size : largest;
+    return compressed ? "deflate" : NULL;
 }
 
 static tv_status list_entries(const tvi_format *format, const tvi_saving *saving, tvi_entries *list)
@@ -133,22 +170,67 @@ static tv_status list_entries(const tvi_format *format, const tvi_saving *saving
     return TV_OK;
 }
 
+/// With `old`, adds to that file.
 static tv_status save_list(const tvi_format *format, tvi_saving saving, tvi_entries *list,
-                           tv_file **old)
+                           tv_file *old)
 {
     tv_write_options options = *saving.options;
     saving.options = &options;
     TV_TRY(list_entries(format, &saving, list));
-    if (options.name && format->named && format != &TVI_ZARR && access(saving.path, F_OK) == 0) {
-        TVI_NEED(*old = tv_file_open(saving.path, NULL));
-        TV_TRY(keep_others(*old, format, saving.replace, list));
-        options.attributes = options.attributes ? options.attributes : (*old)->attributes;
+    TVI_OWN tv_encoding *encodings = old ? tvi_bytes(list->count * sizeof *encodings) : NULL;
+    if (old) {
+        TVI_NEED(encodings);
+        size_t added = list->count;
+        TV_TRY(keep_others(old, format, saving.replace, list));
+        const char *codec = keep_settings(old, &options);
+        for (size_t i = 0; i < added; i++) {
+            encodings[i] = *tvi_encoding_for(&saving, &list->entries[i]);
+            encodings[i].codec = encodings[i].codec ? encodings[i].codec : codec;
+            list->entries[i].encoding = &encodings[i];
+        }
         saving.replace = true;
     }
     saving.entries = list->entries;
     saving.count = list->count;
     TV_TRY(check_saving(format, &saving));
     return format->save ? format->save(&saving) : tvi_save_file(format, &saving);
+}
+
+static tv_status save_entries(const tvi_format *format, const tvi_saving *saving, bool adds)
+{
+    tvi_entries list = {};
+    tv_file *old = adds ? tv_file_open(saving->path, NULL) : NULL;
+    TVI_NEED(old || !adds);
+    tv_status status = save_list(format, *saving, &list, old);
+    tvi_entries_free(&list);
+    tv_file_close(old);
+    return status;
+}
+
+/// For the formats to which a tensor is added by writing all of the file anew.
+static tv_status save_in_turn(const tvi_format *format, const tvi_saving *saving, int tries)
+{
+    const char *path = saving->path;
+    bool adds = saving->options->name != NULL;
+    TVI_OWN char *main_file =
+        format->main_file && tvi_is_directory(path) ? format->main_file(path) : NULL;
+    tvi_file lock = {.descriptor = -1};
+    tv_status status = TV_OK;
+    if ((adds || saving->replace) && (main_file || !tvi_is_directory(path)))
+        status = tvi_lock_for_rewrite(&lock, main_file ? main_file : path, saving->options->copy);
+    // A file can be replaced whole where there are no locks.
+    if (status != TV_OK && (adds || status == TV_ERR_CANCELLED))
+        return status;
+    if (lock.descriptor >= 0) {
+        status = save_entries(format, saving, adds);
+        tvi_unlock(&lock);
+        return status;
+    }
+    tvi_saving first = *saving;
+    first.replace &= !adds;
+    status = save_entries(format, &first, false);
+    bool another_was_first = adds && status == TV_ERR_EXISTS && access(path, F_OK) == 0;
+    return another_was_first && tries > 1 ? save_in_turn(format, saving, tries - 1) : status;
 }
 
 tv_status tv_save_all(const char *path, const tv_entry *entries, size_t count,
@@ -162,11 +244,9 @@ tv_status tv_save_all(const char *path, const tv_entry *entries, size_t count,
         return TVI_REFUSE(TV_ERR_ARGUMENT, "%s",
                           entries ? "only Zarr goes into a store" : "entries is NULL");
     tvi_saving saving = {path, entries, count, options, options->if_exists != TV_IF_EXISTS_FAIL};
-    tvi_entries list = {};
-    tv_file *old = NULL;
-    tv_status status = save_list(format, saving, &list, &old);
-    tvi_entries_free(&list);
-    tv_file_close(old);
+    tv_status status = format->named && format != &TVI_ZARR
+                           ? save_in_turn(format, &saving, TRIES_TO_ADD)
+                           : save_entries(format, &saving, false);
     // A value that does not fit is no fault of the destination's.
     return status == TV_ERR_OVERFLOW ? status : tvi_blame(path, status);
 }

@@ -1,7 +1,14 @@
 // What every view of a file has: a hold on the file, a label, and facts to tell.
-#include "io/format.h"
+#include "io/rewrite.h"
+
+#include <sys/stat.h>
 
 static const char KIND;
+
+tvi_tensor *tvi_tensor_of(const tv_view *view)
+{
+    return tv_storage_of(view, &KIND, NULL);
+}
 
 void *tvi_tensor_new(size_t size, tv_file *file, const char *name)
 {
@@ -73,4 +80,29 @@ bool tv_file_facts_of(const tv_view *view, tv_file_facts *facts)
     if (facts->encoding.order.rank != map.axes.rank)
         facts->encoding.order.rank = 0;
     return true;
+}
+
+tv_status tv_file_version(const tv_view *view, uint64_t *version)
+{
+    const tvi_tensor *tensor = tvi_tensor_of(view);
+    if (!tensor || !version)
+        return TVI_REFUSE(TV_ERR_ARGUMENT, "the view is not of a file, or version is NULL");
+    const tv_file *file = tensor->file;
+    *version = 0;
+    if (file->file.descriptor < 0)
+        return tvi_blame(tensor->label, tensor->check_identity(tensor));
+    bool follows = false;
+    if (file->options.writable)
+        TV_TRY(tvi_check_place(file, false, &follows));
+    if (follows)
+        return TV_OK;
+    struct stat facts;
+    if (tvi_has_left_path(file) || fstat(file->file.descriptor, &facts) != 0)
+        return TVI_REFUSE(TV_ERR_IO, "%s: has been moved or replaced since it was opened",
+                          file->path);
+    const int64_t marks[] = {(int64_t)facts.st_dev, (int64_t)facts.st_ino, facts.st_size,
+                             facts.st_ctim.tv_sec, facts.st_ctim.tv_nsec};
+    for (size_t i = 0; !file->options.writable && i < TVI_COUNT(marks); i++)
+        *version = (*version + (uint64_t)marks[i]) * UINT64_C(0x9e3779b97f4a7c15);
+    return TV_OK;
 }

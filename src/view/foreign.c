@@ -127,6 +127,7 @@ tv_view *tv_from_storage(const tv_storage_ops *ops, void *context, tv_dtype dtyp
     tvi_extents_copy(&self->piece, self->chunked ? options->piece : shape);
     tvi_extents_copy(&self->group, ops->open_group ? options->group : &self->piece);
     self->storage.has_encoded = self->encoded = options->encoded;
+    self->keeps_decoded = options->keeps_decoded;
     self->in_order = options->in_order;
     self->thread_safe = options->thread_safe || options->parallel;
     self->parallel = options->parallel;
@@ -176,10 +177,10 @@ bool tvi_encoded_piece_of(const tv_view *view, tv_extents *piece)
     return true;
 }
 
-tv_status tvi_foreign_resize(tvi_storage *storage, const tv_extents *shape)
+tv_status tvi_foreign_resize(tvi_storage *storage, const tv_extents *shape, bool extends)
 {
     tvi_foreign *self = (tvi_foreign *)storage;
-    TV_TRY(self->ops.resize(self->context, shape));
+    TV_TRY((extends && self->ops.grow ? self->ops.grow : self->ops.resize)(self->context, shape));
     bool swapped = storage->layout.swapped;
     tvi_layout_packed(&storage->layout, storage->layout.dtype, shape);
     storage->layout.swapped = swapped;

@@ -12,7 +12,7 @@ typedef struct tvi_foreign {
     bool chunked;
     tv_extents piece; ///< the whole shape, unless `chunked`
     tv_extents group; ///< with `open_group`
-    bool encoded, in_order, thread_safe, parallel, disposable;
+    bool encoded, keeps_decoded, in_order, thread_safe, parallel, disposable;
     const void *kind;
     tvi_users users; ///< with `resize`
     uint64_t identity[2];
@@ -63,7 +63,7 @@ tv_status tvi_foreign_in_group(const tvi_foreign *foreign, bool write, const tv_
                                tvi_copier *copier);
 
 /// Gives the storage a new shape. Its views have been found to allow that.
-tv_status tvi_foreign_resize(tvi_storage *storage, const tv_extents *shape);
+tv_status tvi_foreign_resize(tvi_storage *storage, const tv_extents *shape, bool extends);
 
 /// If the view is of a storage with encoded pieces, gives their shape on the view's axes.
 bool tvi_encoded_piece_of(const tv_view *view, tv_extents *piece);

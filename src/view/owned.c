@@ -319,8 +319,9 @@ tv_status tvi_reframe(tvi_storage *storage, tvi_frame *frame)
         status = check_views(storage, frame);
         tvi_unlock_list(users);
         if (status == TV_OK)
-            status = tvi_has_strides(storage) ? reframe((owned *)storage, frame)
-                                              : tvi_foreign_resize(storage, &frame->shape);
+            status = tvi_has_strides(storage)
+                         ? reframe((owned *)storage, frame)
+                         : tvi_foreign_resize(storage, &frame->shape, frame->extends);
         tvi_lock_list(users);
         for (tv_view *owner = users->owners; status == TV_OK && owner; owner = owner->next)
             follow_storage(owner);
@@ -334,7 +335,7 @@ tv_status tvi_reframe(tvi_storage *storage, tvi_frame *frame)
     return status;
 }
 
-tv_status tv_resize(tv_view *view, const tv_extents *shape, tv_dtype dtype)
+static tv_status resize(tv_view *view, const tv_extents *shape, tv_dtype dtype, bool extends)
 {
     TV_TRY(tvi_require(view, TV_CAN_RESIZE, "the view"));
     bool in_memory = tvi_has_strides(view->storage);
@@ -344,11 +345,23 @@ tv_status tv_resize(tv_view *view, const tv_extents *shape, tv_dtype dtype)
     TV_TRY(tvi_check_shape(dtype, shape));
     if (!in_memory && (dtype != frame.dtype || shape->rank != frame.shape.rank))
         return TVI_FAIL(TV_ERR_CAPABILITY, "only a tensor in memory can change its rank or type");
-    if (dtype == frame.dtype && tv_extents_equal(shape, &frame.shape))
+    // Other storage than memory may have changed its shape through another view.
+    if (in_memory && dtype == frame.dtype && tv_extents_equal(shape, &frame.shape))
         return TV_OK;
     if (shape->rank != frame.shape.rank)
         TV_TRY(tvi_take_padding(&frame.padding, NULL, shape->rank));
     frame.dtype = dtype;
+    frame.extends = extends;
     tvi_extents_copy(&frame.shape, shape);
     return tvi_reframe(view->storage, &frame);
+}
+
+tv_status tv_resize(tv_view *view, const tv_extents *shape, tv_dtype dtype)
+{
+    return resize(view, shape, dtype, false);
+}
+
+tv_status tvi_extend(tv_view *view, const tv_extents *shape)
+{
+    return resize(view, shape, TV_NO_DTYPE, true);
 }

@@ -121,8 +121,8 @@ tv_view *tv_quantized(tv_view *view, const tv_quantization *quantization)
     tvi_gauge gauge;
     if (tv_is_quantized(view))
         return TVI_FAIL_NULL(TV_ERR_TYPE,
-                             "the view is quantized already: to give its codes other parameters, "
-                             "take stored() first; to requantize, copy it");
+                             "the view is quantized already; to give its codes other parameters, "
+                             "take stored() first, and to requantize, copy it");
     TVI_TRY_NULL(take_parameters(view, tv_type(view), quantization, &gauge));
     tv_view *result = tvi_put_scales(tv_retain(view), &gauge);
     tvi_table_release(gauge.table);

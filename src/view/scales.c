@@ -137,7 +137,7 @@ tv_status tvi_check_real_target(const tv_view *view, tv_dtype dtype)
     if (!view->scales || !tvi_is_integer(dtype))
         return TV_OK;
     return TVI_FAIL(TV_ERR_TYPE,
-                    "cannot convert a quantized view to plain %s: for its codes take stored(), and "
+                    "cannot convert a quantized view to plain %s; for its codes take stored(), and "
                     "for its values convert to a float type first",
                     tv_dtype_name(dtype));
 }

@@ -2,9 +2,9 @@
 #include "base/arith.h"
 #include "base/error.h"
 #include "view/axes.h"
+#include "view/owned.h"
 
 #include <inttypes.h>
-#include <tenview/resize.h>
 #include <tenview/subtensor.h>
 
 tv_view *tv_parent(const tv_view *view)
@@ -46,9 +46,8 @@ static tv_status grow(tv_view *view, tv_extents end, bool set_sizes)
                             "not made to extend",
                             tvi_quote_shape(view).chars);
         if (!view->parent)
-            return tvi_require(view, TV_CAN_RESIZE, "the parent") == TV_OK
-                       ? tv_resize(view, &end, TV_NO_DTYPE)
-                       : tvi_failed();
+            return tvi_require(view, TV_CAN_RESIZE, "the parent") == TV_OK ? tvi_extend(view, &end)
+                                                                           : tvi_failed();
         if (!set_sizes && view->pins > 0)
             return TVI_FAIL(TV_ERR_BUSY, "the parent cannot grow while it is in use: " TVI_USES);
         for (int i = 0; i < view->rank; i++) {

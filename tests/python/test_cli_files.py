@@ -5,6 +5,7 @@ import os
 import pty
 import re
 import subprocess
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -71,6 +72,79 @@ def test_scales_are_applied_or_kept_but_never_dropped(cli):
     assert "scales" in cli("copy", "q.safetensors:w.weight", "o.npy", status=2).stderr
     cli("copy", "v.npy", "v.safetensors", "--quantize", "int16", "--scale", "2")
     assert load("v.safetensors")["tensor_scale"] == 2
+
+
+@pytest.mark.parametrize("path", ["o.npz", "o.zarr"])
+def test_scales_do_not_go_where_nothing_ties_them_to_their_codes(cli, path):
+    codes = counting(6, 8, name="int8")
+    tv.save("w.safetensors", {"w": codes, "w_scale": np.float32([2])})
+    message = cli("copy", "w.safetensors", path, status=2).stderr
+    assert "cannot hold scales for 'w'" in message and "--dtype float32" in message
+    tv.save("w.safetensors", {"weight": codes, "weight_scale": np.float32([2])})
+    cli("copy", "w.safetensors", path)
+    assert_same(tv.open(path), codes * np.float32(2))
+
+
+def test_a_pattern_takes_along_scales_that_cannot_be_applied(cli):
+    tensors = SCALED | {"w.weight_scale_2": np.float32([2])}
+    tv.save("two.safetensors", tensors)
+    cli("copy", "two.safetensors:*.weight", "o.safetensors")
+    assert sorted(load("o.safetensors")) == sorted(tensors.keys() - {"b"})
+
+
+def test_other_weights_and_links_in_a_model(cli):
+    tv.save("model/", MODEL)
+    os.makedirs("model/original")
+    os.mkdir("shared")
+    for name in ("consolidated.safetensors", "original/old.safetensors"):
+        tv.save(f"model/{name}", MODEL)
+    os.symlink("../shared", "model/outside")
+    os.symlink("original", "model/inside")
+    os.mkdir("out")
+    notes = cli("copy", "model", "out/half", "--dtype", "float16").stderr
+    noted = sorted(re.findall(r"out/half/(\S+) is not converted", notes))
+    assert noted == ["consolidated.safetensors", "original/old.safetensors"]
+    assert os.path.samefile("out/half/outside", "shared")
+    assert os.path.samefile("out/half/inside", "out/half/original")
+
+
+@pytest.mark.parametrize("shard_size", [None, 200])
+def test_adding_to_a_model_keeps_its_name_and_shards(cli, shard_size):
+    os.mkdir("model")
+    tv.save("model/adapter_model.safetensors" + ".index.json" * bool(shard_size), MODEL,
+            shard_size=shard_size)  # fmt: skip
+    count = len(os.listdir("model"))
+    cli("copy", "v.npy", "model:extra")
+    assert [name[:13] for name in os.listdir("model")] == ["adapter_model"] * (
+        count + bool(shard_size)
+    )
+    assert_same_tensors(tv.File("model"), MODEL | {"extra": np.load("v.npy")})
+
+
+def test_adding_to_an_archive_keeps_its_compression_and_its_other_files(cli):
+    np.savez_compressed("o.npz", a=W)
+    cli("copy", "v.npy", "o.npz:b")
+    cli("copy", "v.npy", "o.npz:c", "--codec", "none")
+    with zipfile.ZipFile("o.npz", "a") as archive:
+        methods = {member.filename: member.compress_type for member in archive.infolist()}
+        archive.writestr("notes.txt", "mine")
+    assert methods == {"a.npy": 8, "b.npy": 8, "c.npy": 0}
+    assert "losing 'notes.txt'" in cli("copy", "v.npy", "o.npz:d", status=2).stderr
+
+
+def test_fill_checksum_and_order_are_inherited_where_they_can_be(cli):
+    options = {"chunks": (2, 4), "shards": (4, 8), "order": (1, 0), "checksum": True}
+    tv.save("x.zarr", W.astype("f8"), fill_value=np.nan, **options)
+    assert cli("copy", "x.zarr", "y.zarr", "--dtype", "float32").stderr == ""
+    report = json.loads(cli("info", "y.zarr", "--json").stdout)
+    assert (report["order"], report["checksum"], report["fill"]) == ([1, 0], "crc32c", "nan")
+    assert np.isnan(zarr.open("y.zarr").fill_value)
+    assert "fill value" in cli("copy", "x.zarr", "i.zarr", "--dtype", "int8").stderr
+    for target in (["g.zarr:a", "--format", "zarr2"], ["g.zarr:b"], ["g.zarr/c"]):
+        assert "no place for the shards" in cli("copy", "x.zarr", *target).stderr
+    array = zarr.open("g.zarr")["c"]
+    assert (array.chunks, array.order) == ((2, 4), "F")
+    assert_same(array[...], W.astype("f8"))
 
 
 def test_a_model_directory_is_carried_along(cli):
@@ -182,6 +256,11 @@ def test_a_terminal_gets_a_progress_bar(build):
         ("copy v.npy o.npy --chunks 1,1,1", "npy has no chunks"),
         ("copy v.npy o.zarr --chunks 1,1", "for each axis"),
         ("copy m.safetensors o.zarr --chunks 1,1,1", "no tensor has 3 axes"),
+        ("copy v.npy o.zarr:.tenview-x", "keeps the name '.tenview-x'"),
+        ("copy q.safetensors:w.weight o.npy", "can; for the real values, put --dtype float32"),
+        ("copy q.safetensors:w.weight o.npy --dtype int8", "put --dtype float32"),
+        ("copy q.safetensors:w.weight o.npy --reshape -1", "put --dtype float32"),
+        ("copy q.safetensors:w.weight o.npy --dequantize f16 --scale 2", "put --dtype float32"),
         ("copy v.npy o", "tenview writes .npy"),
         ("info v.npy --shape 3", "goes with --raw"),
         ("diff m.safetensors v.npy", "holds 4 tensors"),

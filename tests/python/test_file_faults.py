@@ -177,13 +177,16 @@ def test_a_store_opened_twice_is_known_to_overlap():
     assert_same(tv.open("g.zarr"), X[:48].swapaxes(0, 1))
 
 
+@pytest.mark.parametrize("stray", ["best_model.safetensors", "zarr.json", ".zgroup", ".zarray"])
 @pytest.mark.parametrize("path", ["mine", "mine/", "mine.zarr", "mine.zarr:a", "mine.npy"])
-def test_force_never_deletes_a_directory_that_is_not_a_store(cli, path):
+def test_force_never_deletes_a_directory_that_is_not_a_store(cli, path, stray):
     save("x.npy")
     folder = Path(path.partition(":")[0])
     folder.mkdir()
     (folder / "thesis.txt").write_text("years of work")
-    tv.save(folder / "results.safetensors", X)
+    (folder / stray).write_text('{"my": 1}')
+    if stray.endswith(".safetensors"):
+        tv.save(folder / stray, X)
     before = snapshot()
     assert folder.name in cli("copy", "x.npy", path, "--force", status=2).stderr
     assert snapshot() == before

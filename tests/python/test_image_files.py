@@ -3,6 +3,9 @@
 import os
 
 import cv2
+import contextlib
+import os
+
 import numpy as np
 import pytest
 import tifffile
@@ -138,3 +141,14 @@ def test_what_a_format_cannot_hold_is_refused(path, x, options, cause):
     with pytest.raises(tv.Error, match=f"{path}: .*{cause}"):
         tv.save(path, x, **options)
     assert os.listdir() == []
+
+
+@pytest.mark.parametrize("options", [{}, {"imagej": True}, None])
+def test_a_stack_that_is_cut_anywhere_is_not_taken_for_a_smaller_one(options):
+    x = np.ones((6, 7, 5), "uint8")
+    tv.save("t.tif", x) if options is None else tifffile.imwrite("t.tif", x, **options)
+    expected = np.asarray(tv.open("t.tif"))
+    for size in reversed(range(os.path.getsize("t.tif"))):
+        os.truncate("t.tif", size)
+        with contextlib.suppress(tv.Error):
+            assert_same(tv.open("t.tif"), expected, size)

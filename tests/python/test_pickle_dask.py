@@ -76,3 +76,24 @@ def test_dask_sees_numpy_blocks_and_the_chunks_of_the_file():
     assert (x.chunksize[0] % 700, x.chunksize[1] % 900) == (0, 0)
     assert_same(np.sqrt(x[:2, :3] + np.float32(4)).compute(), np.full((2, 3), 2, "f4"))
     assert x.dtype.itemsize == 1
+
+
+@pytest.mark.parametrize("path", ["d.npy", "d.zarr"])
+def test_dask_tells_the_versions_of_a_file_apart(path):
+    tv.save(path, X)
+    old = tv.open(path)
+    x = da.from_array(old).persist()
+    tv.save(path, X + 1)
+    y = da.from_array(tv.open(path)).persist()
+    tv.open(path, mode="r+")[...] = X + 3
+    z = da.from_array(tv.open(path))
+    assert_same(da.stack([y - x, z - y]).compute(), np.stack([X * 0 + 1, X * 0 + 2]))
+    with pytest.raises(OSError, match="replaced since it was opened"):
+        pickle.dumps(old)
+
+
+def test_dask_knows_the_same_view_of_an_unchanged_file():
+    tv.save("d.npy", X)
+    views = tv.open("d.npy")[0], tv.open("d.npy")[0], tv.open("d.npy")[1]
+    names = [da.from_array(view).name for view in views]
+    assert names[0] == names[1] != names[2]

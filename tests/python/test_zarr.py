@@ -138,6 +138,39 @@ def test_resizing_keeps_values_and_shows_no_old_ones(shards):
     assert_same(zarr.open("x.zarr")[...], expected)
 
 
+def test_an_older_view_resizes_the_array_as_it_is_now():
+    a = tv.create("x.zarr", 10, "int32", chunks=4)
+    b, c, d = (tv.open("x.zarr", mode="r+") for _ in range(3))
+    a.resize(20)
+    a[:] = x = np.arange(1, 21, dtype="i4")
+    c.subtensor((10,), (1,), extend_parent=True)
+    assert_same(tv.open("x.zarr"), x)
+    b.resize(12)
+    b.resize(20)
+    assert_same(b, x * (x <= 12))
+    d.resize(10)
+    assert_same(tv.open("x.zarr"), x[:10])
+    tv.save("x.zarr", x)
+    with pytest.raises(OSError, match="replaced"):
+        d.resize(30)
+
+
+@pytest.mark.parametrize("version", [2, 3])
+def test_attributes_that_json_c_cannot_hold_are_kept(cli, version):
+    numbers = [2**70, -(2**63) - 1, 2**64, 2**64 - 1, -(2**63), 1e-300, str(2**70)]
+    odd = {"n": numbers, "a\0b": 1, "a": "\0\ud800 \udcff\U0001f600", '"\\u0000\\': 2**65}
+    group = zarr.create_group("g.zarr", zarr_format=version, attributes=odd)
+    group.create_array("x", shape=(3,), dtype="i4", attributes=odd)
+    zarr.consolidate_metadata("g.zarr")
+    tv.open("g.zarr", "x", "r+").resize(5)
+    cli("copy", "g.zarr", "h.zarr")
+    for path in ("g.zarr", "h.zarr"):
+        found = dict(zarr.open(path).attrs), dict(zarr.open(path)["x"].attrs)
+        assert repr(found) == repr((odd, odd))
+    assert tv.open("g.zarr", "x").source.attributes == odd
+    assert json.loads(cli("info", "g.zarr", "--json").stdout)["attributes"] == odd
+
+
 WRITERS = """
 import itertools, sys, numpy as np, tenview as tv
 view, x = tv.open("x.zarr", mode="r+"), np.arange(1, 10**6 + 1.0).reshape(100, 100, 100)

@@ -44,6 +44,7 @@ static tmsize_t moved(tvi_tiff *h, tv_status status, tmsize_t size)
 static tmsize_t read_bytes(thandle_t handle, void *buffer, tmsize_t size)
 {
     tvi_tiff *h = handle;
+    h->ran_out |= size > h->size - h->position;
     size = TVI_GREATER(TVI_LESSER(size, h->size - h->position), 0);
     return moved(h, tvi_file_read(h->file, buffer, (size_t)size, h->position), size);
 }

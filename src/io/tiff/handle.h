@@ -10,6 +10,7 @@ typedef struct tvi_tiff {
     const tvi_file *file;
     int64_t position, size;
     tv_status status;  ///< of a failed call to the system, whose message is the thread's last
+    bool ran_out;      ///< libtiff has asked for bytes beyond the end
     char problem[256]; ///< libtiff's first complaint
 } tvi_tiff;
 

@@ -250,7 +250,8 @@ static tv_status walk(tvi_tiff *handle, tvi_tiff_contents *c)
             TV_TRY(add_page(handle, c));
         TV_TRY(tvi_tiff_check(handle, last || TIFFReadDirectory(handle->tiff)));
     }
-    return TV_OK;
+    // libtiff takes a link that is cut off for the end of the pages, and skips a tag that is.
+    return tvi_tiff_check(handle, !handle->ran_out);
 }
 
 tv_status tvi_tiff_survey(tv_file *file, tvi_tiff_contents *contents)

@@ -36,8 +36,7 @@ static uint32_t slot_of(const char *key)
     return hash == TVI_METADATA_SLOT ? hash + 1 : hash;
 }
 
-/// The chunks of an array that has taken this one's place would be read wrongly, and in silence.
-static tv_status check_identity(const tvi_zarr_array *array)
+tv_status tvi_zarr_check_identity(const tvi_zarr_array *array)
 {
     uint64_t identity[2] = {array->identity[0], array->identity[1]};
     if (array->store->ops->identify && !array->is_new)
@@ -56,7 +55,7 @@ tv_status tvi_zarr_cell_open(tvi_zarr_cell *cell, bool locked)
         TV_TRY(tvi_store_lock(store, array->prefix, slot_of(cell->key + strlen(array->prefix)),
                               &cell->lock));
     TV_TRY(store->ops->open(store->context, cell->key, &cell->source.value, &cell->source.size));
-    return check_identity(array);
+    return tvi_zarr_check_identity(array);
 }
 
 void tvi_zarr_cell_end(tvi_zarr_cell *cell)
@@ -244,7 +243,7 @@ static tv_status update_cell(tvi_zarr_cell *cell, const tvi_zarr_update *update)
     TVI_WORKSPACE *work = tvi_workspace_take();
     TVI_NEED(work);
     TV_TRY(tvi_zarr_keeps_some(array, update) ? tvi_zarr_cell_open(cell, true)
-                                              : check_identity(array));
+                                              : tvi_zarr_check_identity(array));
     tvi_bytes_at data;
     TV_TRY(tvi_zarr_make_chunk(array, &cell->source, update, work, &data));
     return data.bytes ? tvi_store_put(array->store, cell->key, data.bytes, data.size)

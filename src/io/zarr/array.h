@@ -19,6 +19,9 @@ typedef struct tvi_zarr_array {
 /// Sets up `array`, whose store, prefix and label are set, for an array's node.
 tv_status tvi_zarr_array_init(tvi_zarr_array *array, const tvi_node *node);
 
+/// Fails if another array has taken this one's place, whose chunks would be read wrongly.
+tv_status tvi_zarr_check_identity(const tvi_zarr_array *array);
+
 /// The entries and options that reading and writing take.
 tv_storage_ops tvi_zarr_ops(const tvi_zarr_array *array);
 tv_storage_options tvi_zarr_options(const tvi_zarr_array *array);

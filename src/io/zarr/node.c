@@ -61,7 +61,7 @@ static tv_status write_document(const tv_store *store, const char *prefix, const
 {
     size_t size;
     TVI_OWN char *key = tvi_path(prefix, name);
-    const char *text = tvi_json_text(document, true, &size);
+    TVI_OWN char *text = tvi_json_text(document, true, &size);
     TVI_NEED(key && text);
     return tvi_store_put(store, key, text, size);
 }
@@ -270,10 +270,21 @@ static tv_status renew_copy(const tv_store *store)
                     : tvi_node_write(store, "", &root);
 }
 
+bool tvi_is_zarr_node(const char *path)
+{
+    tv_store store;
+    if (!tvi_is_zarr_directory(path) || tv_directory_store(path, &store) != TV_OK)
+        return false;
+    TVI_NODE node;
+    bool sound = tvi_node_read(&store, "", 0, &node) == TV_OK && node.version != 0;
+    tv_store_close(&store);
+    return sound;
+}
+
 tv_status tvi_zarr_reconsolidate(const char *path)
 {
     TVI_OWN char *folder = realpath(path, NULL);
-    for (char *slash; folder && (slash = strrchr(folder, '/')) && tvi_is_zarr_directory(folder);
+    for (char *slash; folder && (slash = strrchr(folder, '/')) && tvi_is_zarr_node(folder);
          *slash = '\0') {
         tv_store store;
         TV_TRY(tv_directory_store(folder, &store));

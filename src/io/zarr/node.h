@@ -34,6 +34,9 @@ tv_status tvi_node_walk(const tv_store *store, int version,
                         tv_status (*visit)(void *argument, const char *path, const tvi_node *node),
                         void *argument);
 
+/// True if a directory has the metadata of an array or group, and not just a file of that name.
+bool tvi_is_zarr_node(const char *path);
+
 /// Groups may keep a copy of all metadata below them. This renews each such copy that covers the
 /// node in the directory `path`.
 tv_status tvi_zarr_reconsolidate(const char *path);

@@ -16,11 +16,15 @@ typedef struct writer {
 
 static tv_status check_name(const char *prefix)
 {
+    static const struct {
+        const char *start, *owner;
+    } RESERVED[] = {
+        {"__", "Zarr"}, {".z", "Zarr"}, {"zarr.json/", "Zarr"}, {TVI_DRAFT_PREFIX, "tenview"}};
     for (const char *segment = prefix; *segment; segment += strcspn(segment, "/") + 1)
-        if (strncmp(segment, "__", 2) == 0 || strncmp(segment, ".z", 2) == 0 ||
-            strncmp(segment, "zarr.json/", 10) == 0)
-            return TVI_REFUSE(TV_ERR_ARGUMENT, "Zarr keeps the name '%.*s' for itself",
-                              (int)strcspn(segment, "/"), segment);
+        for (size_t i = 0; i < TVI_COUNT(RESERVED); i++)
+            if (strncmp(segment, RESERVED[i].start, strlen(RESERVED[i].start)) == 0)
+                return TVI_REFUSE(TV_ERR_ARGUMENT, "%s keeps the name '%.*s' for itself",
+                                  RESERVED[i].owner, (int)strcspn(segment, "/"), segment);
     return TV_OK;
 }
 
@@ -134,8 +138,8 @@ static tv_status enter_parent(writer *w, const char *folder, bool make)
     tv_status status = TV_OK;
     if (make && !tvi_is_zarr_directory(folder)) {
         tvi_new_folder draft;
-        status = tvi_new_folder_begin(&draft, folder, SIZE_MAX, false, tvi_is_zarr_directory,
-                                      "a Zarr group");
+        status =
+            tvi_new_folder_begin(&draft, folder, SIZE_MAX, false, tvi_is_zarr_node, "a Zarr group");
         if (status == TV_OK && (status = fill_draft(*w, &draft, false)) == TV_OK)
             status = tvi_new_folder_publish(&draft, w->saving->options->sync);
         tvi_new_folder_end(&draft);
@@ -174,7 +178,7 @@ static tv_status save_to_folder(writer *w, const char *target, size_t root, tvi_
 {
     TV_TRY(enter_parents(w, target, root, false));
     w->version = w->version ? w->version : 3;
-    TV_TRY(tvi_new_folder_begin(draft, target, root, w->saving->replace, tvi_is_zarr_directory,
+    TV_TRY(tvi_new_folder_begin(draft, target, root, w->saving->replace, tvi_is_zarr_node,
                                 "a Zarr store"));
     TV_TRY(fill_draft(*w, draft, true));
     TV_TRY(enter_parents(w, target, root, true));

@@ -21,9 +21,9 @@ static tv_status find_store(tv_file *file, hierarchy *h)
                    : TVI_REFUSE(TV_ERR_ARGUMENT, "a store needs open, read and close");
     }
     bool is_file = file->file.descriptor >= 0;
-    tvi_file_close(&file->file);
     if (is_file && !tvi_is_zarr_document(file->path))
         return tv_zip_store(file->path, &h->store);
+    tvi_file_close(&file->file);
     TVI_OWN char *folder = is_file ? tvi_beside(file->path, ".") : tvi_print("%s", file->path);
     TVI_NEED(folder);
     return (h->folder = realpath(folder, NULL)) ? tv_directory_store(h->folder, &h->store)
@@ -85,21 +85,20 @@ static tv_status read_node(const hierarchy *h, const char *prefix, tvi_node *nod
 
 // Changing metadata -------------------------------------------------------------------------------
 
-static tv_status rewrite_node(const hierarchy *h, const char *prefix, const tv_extents *shape,
-                              const char *attributes)
+/// Changes the node as it is stored now, under the lock of its metadata.
+typedef tv_status edit(tvi_node *node, const void *argument);
+
+static tv_status rewrite_node(const hierarchy *h, const char *prefix, edit *change,
+                              const void *argument)
 {
     TVI_NODE node;
     TV_TRY(read_node(h, prefix, &node));
-    if (shape)
-        json_object_object_add(node.document, "shape", tvi_json_list(shape));
-    else
-        TV_TRY(tvi_node_set_attributes(&node, attributes));
+    TV_TRY(change(&node, argument));
     return tvi_node_write(&h->store, prefix, &node);
 }
 
-/// Gives a node a new shape; or if that is NULL, new attributes.
-static tv_status change_node(const hierarchy *h, const char *prefix, const tv_extents *shape,
-                             const char *attributes)
+static tv_status change_node(const hierarchy *h, const char *prefix, edit *change,
+                             const void *argument)
 {
     TVI_NODE node;
     TV_TRY(read_node(h, prefix, &node));
@@ -107,7 +106,7 @@ static tv_status change_node(const hierarchy *h, const char *prefix, const tv_ex
     void *lock = NULL;
     if (!node.is_group)
         TV_TRY(tvi_store_lock(&h->store, prefix, TVI_METADATA_SLOT, &lock));
-    tv_status status = rewrite_node(h, prefix, shape, attributes);
+    tv_status status = rewrite_node(h, prefix, change, argument);
     tvi_store_unlock(&h->store, lock);
     if (status != TV_OK || !h->folder)
         return status;
@@ -116,21 +115,25 @@ static tv_status change_node(const hierarchy *h, const char *prefix, const tv_ex
     return tvi_zarr_reconsolidate(path);
 }
 
+static tv_status put_attributes(tvi_node *node, const void *text)
+{
+    return tvi_node_set_attributes(node, text);
+}
+
 static tv_status set_attributes(tv_file *file, const char *name, const char *attributes)
 {
     TVI_OWN char *prefix = tvi_node_prefix(name);
     TVI_NEED(prefix);
-    return tvi_blame(file->path, change_node(file->state, prefix, NULL, attributes));
+    return tvi_blame(file->path, change_node(file->state, prefix, put_attributes, attributes));
 }
 
 /// What is cut off is set to the fill value, so that its chunks go and later growth shows none of
 /// it.
-static tv_status clear_beyond(tvi_zarr_array *array, const tv_extents *shape)
+static tv_status clear_beyond(tvi_zarr_array *array, const tv_extents *old, const tv_extents *shape)
 {
     tv_storage_ops ops = tvi_zarr_ops(array);
     tv_storage_options options = tvi_zarr_options(array);
-    tv_view *rest =
-        tv_from_storage(&ops, array, array->layout.dtype, &array->layout.shape, &options);
+    tv_view *rest = tv_from_storage(&ops, array, array->layout.dtype, old, &options);
     tv_status status = TV_OK;
     for (int i = 0; status == TV_OK && i < shape->rank; i++) {
         TV_AUTO tv_view *before = rest;
@@ -142,14 +145,43 @@ static tv_status clear_beyond(tvi_zarr_array *array, const tv_extents *shape)
     return status;
 }
 
-static tv_status resize(void *context, const tv_extents *shape)
+typedef struct resizing {
+    tvi_zarr_array *array;
+    const tv_extents *shape;
+    bool only_grows;
+} resizing;
+
+static tv_status put_shape(tvi_node *node, const void *argument)
 {
-    tvi_zarr_array *array = context;
-    TV_TRY(clear_beyond(array, shape));
-    TV_TRY(tvi_blame(array->label,
-                     change_node(array->tensor.file->state, array->prefix, shape, NULL)));
-    array->layout.shape = *shape;
+    const resizing *r = argument;
+    // Another view may have resized the array since this one was opened.
+    tv_extents old, shape = *r->shape;
+    TV_TRY(tvi_zarr_check_identity(r->array));
+    TV_TRY(tvi_json_extents(node->document, "shape", 0, &old));
+    for (int i = 0; r->only_grows && i < old.rank; i++)
+        shape.v[i] = TVI_GREATER(shape.v[i], old.v[i]);
+    TV_TRY(clear_beyond(r->array, &old, &shape));
+    json_object_object_add(node->document, "shape", tvi_json_list(&shape));
     return TV_OK;
+}
+
+static tv_status change_shape(const resizing *r)
+{
+    tvi_zarr_array *array = r->array;
+    TV_TRY(tvi_blame(array->label,
+                     change_node(array->tensor.file->state, array->prefix, put_shape, r)));
+    array->layout.shape = *r->shape;
+    return TV_OK;
+}
+
+static tv_status resize(void *array, const tv_extents *shape)
+{
+    return change_shape(&(resizing){array, shape, false});
+}
+
+static tv_status grow(void *array, const tv_extents *shape)
+{
+    return change_shape(&(resizing){array, shape, true});
 }
 
 // Views -------------------------------------------------------------------------------------------
@@ -160,6 +192,11 @@ static void release(void *array)
     tvi_tensor_free(array);
 }
 
+static tv_status check_identity(const tvi_tensor *tensor)
+{
+    return tvi_zarr_check_identity((const tvi_zarr_array *)tensor);
+}
+
 static tv_status prepare_array(tvi_zarr_array *array, tvi_node *node)
 {
     tvi_tensor *tensor = &array->tensor;
@@ -167,6 +204,7 @@ static tv_status prepare_array(tvi_zarr_array *array, tvi_node *node)
     const tvi_zarr_layout *layout = &array->layout;
     array->store = &h->store;
     array->label = tensor->label;
+    tensor->check_identity = check_identity;
     TVI_NEED(array->prefix = tvi_node_prefix(tensor->name));
     TV_TRY(read_node(h, array->prefix, node));
     if (node->is_group)
@@ -202,6 +240,7 @@ static tv_view *view_array(tv_file *file, const char *name, size_t member)
     tv_storage_ops ops = tvi_zarr_ops(array);
     tv_storage_options options = tvi_zarr_options(array);
     ops.resize = resize;
+    ops.grow = grow;
     ops.release = release;
     options.axis_names = tvi_node_get_axes(&node, array->layout.shape.rank, axes) ? axes : NULL;
     return tvi_tensor_view(&array->tensor, ops, array->layout.dtype, &array->layout.shape, options);
