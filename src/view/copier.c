@@ -6,7 +6,9 @@
 #include "view/blocks.h"
 #include "view/crew.h"
 #include "view/device_copy.h"
+#include "view/larder.h"
 #include "view/memory.h"
+#include "view/portions.h"
 #include "view/relay.h"
 #include "view/slabs.h"
 #include "view/strips.h"
@@ -22,6 +24,8 @@ tv_status tvi_copy_in_memory(const tvi_transfer *piece, tvi_copier *copier)
 tv_status tvi_copy_into_memory(tvi_transfer *transfer, tvi_copier *copier)
 {
     const tvi_storage *source = transfer->src.storage;
+    if (copier->larder && source->has_encoded)
+        return tvi_copy_by_portions(transfer, copier);
     if (source->one_piece || source->has_foreign || !source->class->resolve)
         return tvi_walk(transfer, &copier->visitor);
     return tvi_copy_by_slabs(transfer, copier);
@@ -158,6 +162,23 @@ static tv_status copy_by_loans(tvi_transfer *piece, tvi_copier *copier)
     return lent ? TV_OK : copy_by_blocks(piece, !tvi_is_memory(piece->dst.storage), copier);
 }
 
+static tv_status read_into_memory(tvi_transfer *piece, tvi_copier *copier)
+{
+    const tvi_foreign *foreign = tvi_as_foreign(piece->src.storage);
+    if (copier->larder && tvi_is_worth_keeping(piece->src.storage)) {
+        // A group is opened only for pieces that are not at hand.
+        bool at_hand = tvi_starts_in_larder(piece, copier), done = false;
+        tvi_cut cut = tvi_cut_at_parts(piece, false, at_hand ? NULL : copier);
+        if (cut.axis >= 0)
+            return copy_halves(piece, cut, copier);
+        if (at_hand || !tvi_needs_group(foreign, false, copier))
+            TV_TRY(tvi_copy_from_larder(piece, copier, &done));
+        if (done)
+            return TV_OK;
+    }
+    return foreign->ops.lend ? copy_by_loans(piece, copier) : copy_by_blocks(piece, false, copier);
+}
+
 tv_status tvi_copy_blocks(tvi_transfer *piece, tvi_copier *copier)
 {
     const tvi_storage *dst = piece->dst.storage;
@@ -172,9 +193,7 @@ tv_status tvi_copy_blocks(tvi_transfer *piece, tvi_copier *copier)
         return tvi_copy_in_memory(piece, copier);
     if (piece->src.storage->class->recipe)
         return tvi_copy_by_strips(piece, copier);
-    if (tvi_as_foreign(piece->src.storage)->ops.lend)
-        return copy_by_loans(piece, copier);
-    return copy_by_blocks(piece, false, copier);
+    return read_into_memory(piece, copier);
 }
 
 static tv_status visit(tvi_transfer *piece, tvi_visitor *self)
@@ -207,6 +226,12 @@ void tvi_copier_end(tvi_copier *copier)
     }
 }
 
+static tv_status copy_whole(tvi_transfer *transfer, tvi_copier *copier)
+{
+    return tvi_is_memory(transfer->dst.storage) ? tvi_copy_into_memory(transfer, copier)
+                                                : tvi_walk(transfer, &copier->visitor);
+}
+
 tv_status tvi_copier_run(tvi_copier *copier, const tv_view *dst, const tv_view *src,
                          const tvi_step *step)
 {
@@ -215,7 +240,6 @@ tv_status tvi_copier_run(tvi_copier *copier, const tv_view *dst, const tv_view *
     TV_TRY(tvi_transfer_init(&transfer, dst, src, &chain));
     if (tv_count(dst) == 0)
         return TV_OK;
-    TV_TRY(tvi_is_memory(dst->storage) ? tvi_copy_into_memory(&transfer, copier)
-                                       : tvi_walk(&transfer, &copier->visitor));
+    TV_TRY(tvi_copy_with_larder(&transfer, copier, copy_whole));
     return copier->busy ? tvi_copier_wait(copier) : TV_OK;
 }

@@ -9,6 +9,8 @@
 
 #define TVI_DEFAULT_BUDGET (256 * TVI_MIB)
 
+typedef struct tvi_larder tvi_larder;
+
 typedef struct tvi_copier {
     tvi_visitor visitor;
     tvi_control control;
@@ -16,8 +18,9 @@ typedef struct tvi_copier {
     struct {
         uint8_t *bytes;
         int64_t size;
-    } staging[3];    ///< for a source and for a destination that is not memory, and for a relay
-    void *groups[2]; ///< that are open, of the source's storage and of the destination's
+    } staging[3];       ///< for a source and for a destination that is not memory, and for a relay
+    void *groups[2];    ///< that are open, of the source's storage and of the destination's
+    tvi_larder *larder; ///< or NULL
     void (*progress)(void *context, int64_t bytes);
     int detours; ///< temporary files on the way, whose writing is progress too
     /// For a plan that runs on other buffers: memory of the storage `whole` is found at `buffer`.

@@ -7,6 +7,7 @@
 #include "base/machine.h"
 #include "cpu/tuning.h"
 #include "view/blocks.h"
+#include "view/larder.h"
 
 #include <stdlib.h>
 #include <tenview/runtime.h>
@@ -87,6 +88,7 @@ static tv_status work(void *context, size_t worker)
                                   .beyond_cache = leader->control.beyond_cache},
                       .budget = leader->budget / c->workers,
                       .groups = {leader->groups[0], leader->groups[1]},
+                      .larder = leader->larder,
                       .progress = leader->progress ? note_progress : NULL,
                       .moved = {leader->moved[0], leader->moved[1]}};
     if (pthread_equal(pthread_self(), c->caller))
@@ -152,11 +154,19 @@ static int count_workers(const tvi_transfer *piece, const tvi_copier *copier)
     return blocks == 1 || most < 2 ? 1 : (int)(most < threads ? most : threads);
 }
 
+/// Such a piece most likely has nothing to decode.
+static bool is_small_revisit(const tvi_transfer *piece, const tvi_copier *copier)
+{
+    return tvi_starts_in_larder(piece, copier) &&
+           tvi_bytes_for(piece->src.storage->layout.dtype, tv_extents_count(&piece->shape)) <
+               TVI_BYTES_PER_THREAD;
+}
+
 tv_status tvi_share_blocks(tvi_transfer *piece, tvi_copier *copier)
 {
     const tvi_storage *dst = piece->dst.storage, *src = piece->src.storage;
     if (copier->control.alone || (!dst->has_foreign && !src->has_foreign) || !is_parallel(dst) ||
-        !is_parallel(src))
+        !is_parallel(src) || is_small_revisit(piece, copier))
         return tvi_copy_blocks(piece, copier);
     int workers = count_workers(piece, copier);
     int64_t bytes = tvi_bytes_for(dst->layout.dtype, tv_extents_count(&piece->shape));

@@ -44,10 +44,41 @@ static int unflatten(const tvi_side *side, const tv_extents *shape, tvi_side *re
     return -1;
 }
 
+/// Rows of the result that follow each other on both sides become one run, which is cut into a few
+/// boxes where each row would be cut into fragments. A run may go past the end of an axis, so the
+/// other side must be one of which only the strides matter.
+static void join_rows(tvi_transfer *transfer, const tvi_side *side)
+{
+    const tvi_side *other = side == &transfer->dst ? &transfer->src : &transfer->dst;
+    tv_extents *shape = &transfer->shape;
+    tvi_layout ours, theirs;
+    tvi_side_lower(side, shape, &ours);
+    tvi_side_lower(other, shape, &theirs);
+    for (int i = 0; i < shape->rank; i++)
+        if (other->axis[i] >= 0 && !tvi_is_memory(other->storage))
+            return;
+    const int64_t *strides[] = {ours.strides, theirs.strides, transfer->index.strides};
+    for (int inner = 0; inner < shape->rank; inner++) {
+        for (int outer = 0; outer < shape->rank && side->axis[inner] >= 0; outer++) {
+            bool follows = outer != inner && side->axis[outer] >= 0;
+            for (int k = 0; follows && k < (transfer->index.bits > 0 ? 3 : 2); k++)
+                follows = strides[k][outer] == strides[k][inner] * shape->v[inner];
+            if (!follows)
+                continue;
+            shape->v[inner] *= shape->v[outer];
+            tvi_transfer_narrow(transfer, outer, 0, 1);
+            outer = -1;
+        }
+    }
+}
+
 static tv_status resolve(tvi_transfer *transfer, tvi_side *side, tvi_visitor *visitor)
 {
     const tv_view *input = ((const tvi_layer *)side->storage)->input;
     tvi_side inner;
+    if (input->storage->has_foreign && !input->storage->device &&
+        unflatten(side, &transfer->shape, &inner) >= 0)
+        join_rows(transfer, side);
     for (int crossed; (crossed = unflatten(side, &transfer->shape, &inner)) >= 0;) {
         tvi_transfer first;
         if (tvi_transfer_part_rows(transfer, &inner, crossed, input->dims[crossed].size, &first))
@@ -142,7 +173,7 @@ static tv_status carry_scales(const tv_view *view, const tv_extents *shape, tvi_
         if (kept < 0)
             return TVI_FAIL(TV_ERR_SHAPE,
                             "cannot split or merge axis %d, along which the scales vary; "
-                            "reshape the stored codes, or the real values from astype",
+                            "reshape the codes, from stored(), or the real values, from astype",
                             i);
         gauge->rulers[kept] = old.rulers[i];
     }

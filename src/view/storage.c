@@ -18,6 +18,7 @@ void tvi_storage_init(tvi_storage *storage, const tvi_storage_class *class, unsi
     storage->one_piece = tvi_is_memory(storage);
     storage->has_foreign = storage->has_computed = storage->unallocated = storage->constant = false;
     storage->has_encoded = storage->cuts_at_blocks = false;
+    storage->has_cuts = class->cuts;
     storage->users = NULL;
     storage->buffer = NULL;
     storage->allocation = NULL;
@@ -57,6 +58,7 @@ tv_status tvi_storage_add_input(tvi_storage *storage, tv_view *input)
         storage->index_bits = below->index_bits;
     storage->has_foreign |= below->has_foreign;
     storage->has_encoded |= below->has_encoded;
+    storage->has_cuts |= below->has_cuts || below->cuts_at_blocks;
     storage->has_computed |= below->has_computed;
     storage->device = storage->device ? storage->device : below->device;
     storage->several_devices |=

@@ -68,6 +68,7 @@ struct tvi_storage {
                       ///< device
     bool has_computed;
     bool has_encoded;     ///< some leaf decodes a whole piece for any access
+    bool has_cuts;        ///< some storage on the way to a leaf may make several pieces
     bool cuts_at_blocks;  ///< it is a value step whose scales may cut a transfer into pieces
     bool several_devices; ///< its leaves lie on more than one
     tv_device *device;    ///< of the first leaf that is on one

@@ -115,6 +115,68 @@ TEST(each_chunk_is_read_once_and_written_once_whatever_the_grids)
     end();
 }
 
+typedef tv_view *lazy_step(tv_view *view);
+
+static tv_view *reshaped(tv_view *view)
+{
+    return tv_reshape(view, TV_EXTENTS(-1, 54));
+}
+
+static tv_view *reshaped_and_cut(tv_view *view)
+{
+    TV_AUTO tv_view *rows = reshaped(view);
+    return tv_slice(rows, 1, 1, 50, 1);
+}
+
+static tv_view *resampled(tv_view *view)
+{
+    return tv_resample(view, TV_EXTENTS(N, 2 * N, 3 * N), TV_NEAREST);
+}
+
+static tv_view *restacked(tv_view *view)
+{
+    tv_view *planes[N];
+    for (int i = 0; i < N; i++)
+        planes[i] = tv_slice(view, 0, N - 1 - i, N - i, 1);
+    tv_view *stack = tv_concat(planes, N, 0);
+    for (int i = 0; i < N; i++)
+        tv_release(planes[i]);
+    return stack;
+}
+
+TEST(a_lazy_view_does_not_decode_chunks_again_and_again)
+{
+    // A quarter of this budget is just the 16 chunks of a layer, with no room for their records.
+    constexpr size_t SMALL = 4 * 48 * N * N * sizeof(int32_t);
+    static const struct {
+        lazy_step *step;
+        size_t budget;
+        int most_per_chunk;
+    } CASES[] = {{reshaped, 0, 1},     {reshaped, SMALL, 1},  {reshaped_and_cut, 0, 2},
+                 {resampled, 0, 1},    {resampled, SMALL, 2}, {restacked, 0, 2},
+                 {restacked, SMALL, 2}};
+    begin();
+    TV_AUTO tv_view *values = cube();
+    TV_AUTO tv_view *array =
+        saved("a", values, &(tv_encoding){.chunks = TV_EXTENTS_INIT(48, 24, 24)}, 0);
+    for (size_t i = 0; i < sizeof CASES / sizeof CASES[0]; i++) {
+        TV_AUTO tv_view *lazy = CASES[i].step(array);
+        tv_extents shape = tv_shape(lazy);
+        TV_AUTO tv_view *result = tv_empty(TV_I32, &shape, NULL);
+        chunks_read = 0;
+        OK(tv_copy(result, lazy, &(tv_copy_options){.budget = CASES[i].budget}));
+        CHECK(chunks_read <= 32 * CASES[i].most_per_chunk);
+        TV_AUTO tv_view *expected = CASES[i].step(values);
+        check_equal(result, expected);
+    }
+    TV_AUTO tv_view *rows = reshaped(array);
+    TV_AUTO tv_view *other = saved("rows", rows, NULL, 0);
+    CHECK(chunks_read <= 2 * 32);
+    TV_AUTO tv_view *expected = reshaped(values);
+    check_equal(other, expected);
+    end();
+}
+
 TEST(the_failure_of_a_store_reaches_the_caller)
 {
     begin();
@@ -166,5 +228,6 @@ TEST(threads_that_write_within_one_shard_lose_nothing)
 }
 
 RUN_TESTS(CASE(each_chunk_is_read_once_and_written_once_whatever_the_grids),
+          CASE(a_lazy_view_does_not_decode_chunks_again_and_again),
           CASE(the_failure_of_a_store_reaches_the_caller),
           CASE(threads_that_write_within_one_shard_lose_nothing))
