@@ -1,11 +1,9 @@
 """TIFF, PNG and JPEG, against tifffile, Pillow and OpenCV."""
 
-import os
-
-import cv2
 import contextlib
 import os
 
+import cv2
 import numpy as np
 import pytest
 import tifffile
