@@ -85,7 +85,7 @@ TV_API void tv_kernel_free(const tv_kernel *kernel);
 typedef struct tv_binding {
     const tv_tensor_layout *layout; ///< for a tensor; of an image, only type and shape count
     size_t buffer_size;             ///< in bytes
-    tv_scalar scalar;               ///< for a scalar, in any type that can be converted to its own
+    tv_scalar scalar;               ///< for a scalar; it has a type, which is converted to its own
 } tv_binding;
 
 /// Checks one binding for each operand against what the kernel assumes, and sets `values[i].bytes`

@@ -296,7 +296,8 @@ TV_API void tv_k_else(tv_writer *writer);
 TV_API void tv_k_end(tv_writer *writer);
 
 /// Opens a loop over Python's range(start, stop, step), and returns its counter. The three are
-/// integer scalars, read once. A step is positive, unless it is a constant.
+/// integer scalars, read once. The step is not 0, and the counter's type must hold the value that
+/// ends the loop.
 TV_API tv_tile *tv_k_for(tv_writer *writer, tv_tile *start, tv_tile *stop, tv_tile *step);
 TV_API void tv_k_break(tv_writer *writer);
 TV_API void tv_k_return(tv_writer *writer);
@@ -311,9 +312,10 @@ TV_API void tv_k_comment(tv_writer *writer, const char *text);
 /// Prints a line for each row of a real tile on the device's standard output: "label: 1 2 3 4".
 TV_API void tv_k_print(tv_writer *writer, const char *label, tv_tile *tile);
 
-/// Statements of OpenCL C, unchecked. In them, $0 to $9 stand for `tiles`, each one row of a real
-/// type; one that is a variable's whole row can be assigned. ${name} is the pointer to the bytes of
-/// a tensor, which then counts as read and written. `tiles` may be NULL.
+/// Statements of OpenCL C, unchecked. In them, $0 to $9 stand for `tiles`, each one row of float32,
+/// float64, or integers of 8 to 64 bits. One that is a variable's whole row can be assigned; any
+/// other has its value from before the statements. ${name} is the pointer to the bytes of a tensor,
+/// which then counts as read and written. `tiles` may be NULL.
 TV_API void tv_k_raw(tv_writer *writer, const char *code, const tv_tiles *tiles);
 
 TV_END_DECLS

@@ -71,6 +71,21 @@ static tvi_node *is_inside(const access *a, int coordinate, tvi_node *index, int
                           : tvi_binary(OP_LESS_EQUAL, index, tvi_with(OP_SUB, size, length)));
 }
 
+/// `index + distance`, for a distance that is not negative. At an edge the index may be anything,
+/// so the sum stops at a place that is beyond every size, and round enough to keep what is known of
+/// the alignment.
+static tvi_node *step_on(const access *a, int coordinate, tvi_node *index, tvi_node *distance)
+{
+    if (a->tensor->coordinates[coordinate].edge == TV_EDGE_NONE || tvi_equals(distance, 0))
+        return tvi_binary(OP_ADD, index, distance);
+    const int64_t beyond =
+        index->type == TV_I32 ? TVI_NARROW_INDEX_LIMIT + 1 : INT64_MAX - INT32_MAX;
+    tvi_node *highest = tvi_binary(OP_SUB, tvi_like(index, beyond), distance);
+    tvi_node *sum = tvi_binary(OP_ADD, tvi_binary(OP_MIN, index, highest), distance);
+    sum->natural |= index->natural;
+    return sum;
+}
+
 /// Clamps `*index`, or returns whether it exists, as its edge asks.
 static tvi_node *apply_edge(const access *a, int coordinate, tvi_node **index)
 {
@@ -115,7 +130,7 @@ static tvi_row rotate(tvi_row row, tvi_row front)
 static void move_across_edge(const access *a, tvi_node *offset, tvi_node *x, tvi_row variable)
 {
     tvi_node *i = tvi_loop(tvi_like(x, 0), tvi_like(x, a->width), tvi_like(x, a->grain));
-    x = tvi_binary(OP_ADD, x, tvi_with(OP_MUL, i, a->tensor->column_step));
+    x = step_on(a, a->last, x, tvi_with(OP_MUL, i, a->tensor->column_step));
     tvi_row front = tvi_row_lanes(tvi_row_read(variable), 0, a->grain, 1), moved = front;
     tvi_row next = a->storing ? front : tvi_row_variable(front, "next");
     tvi_node *inside = apply_edge(a, a->last, &x);
@@ -160,23 +175,42 @@ static void move_at(const access *a, tvi_node **index, int count, tvi_row *row)
         *row = tvi_row_read(result);
 }
 
+static tvi_node *saturate(tvi_node *index, tv_dtype from, tv_dtype to)
+{
+    return tvi_cast(index, from, to, TV_ROUND_DEFAULT, TV_OVERFLOW_SATURATE);
+}
+
+/// Moves an index back by what the axis lacks of whole tiles of `length`. That can bring one from
+/// beyond the index type into the tensor, so it is narrowed only afterwards.
+static tvi_node *move_back(const access *a, int k, tvi_node *index, int length)
+{
+    const tv_dtype given = a->at[k]->dtype, narrow = tvi_index_type(a->writer);
+    const tv_dtype type = tvi_highest_integer(given) > INT32_MAX ? TV_I64 : narrow;
+    tvi_node *rest = tvi_with(OP_MOD, tvi_coordinate_size(a->tensor, k), length);
+    tvi_node *missing = tvi_binary(OP_SUB, tvi_like(rest, length), rest);
+    missing = tvi_convert(tvi_with(OP_MOD, missing, length), type);
+    index = saturate(index, given, type);
+    if (!index->natural)
+        index = tvi_binary(OP_MAX, index, tvi_with(OP_ADD, missing, tvi_lowest_integer(type)));
+    return saturate(tvi_binary(OP_SUB, index, missing), type, narrow);
+}
+
 /// Coordinate `k` for row `y`: a scalar, or one index for each column.
 static tvi_node *coordinate_of(const access *a, int k, int y)
 {
     const tv_tensor *tensor = a->tensor;
     if (tensor->rank == 0)
         return tvi_index_literal(a->writer, 0);
-    tvi_node *index = tvi_cast(tvi_row_of(a->at[k], y).parts[0], a->at[k]->dtype,
-                               tvi_index_type(a->writer), TV_ROUND_DEFAULT, TV_OVERFLOW_SATURATE);
+    tvi_node *index = tvi_row_of(a->at[k], y).parts[0];
     const bool along_rows = k == a->last - 1 && !a->rows_given;
     const bool along_columns = k == a->last && !a->columns_given;
-    if (tensor->coordinates[k].edge == TV_EDGE_PARTIAL_FIRST && (along_rows || along_columns)) {
-        int length = along_rows ? a->height * tensor->row_step : a->width * tensor->column_step;
-        tvi_node *rest = tvi_with(OP_MOD, tvi_coordinate_size(tensor, k), length);
-        tvi_node *missing = tvi_binary(OP_SUB, tvi_like(rest, length), rest);
-        index = tvi_binary(OP_SUB, index, tvi_with(OP_MOD, missing, length));
-    }
-    return along_rows ? tvi_with(OP_ADD, index, y * tensor->row_step) : index;
+    const int length = along_rows ? a->height * tensor->row_step : a->width * tensor->column_step;
+    if (tensor->coordinates[k].edge == TV_EDGE_PARTIAL_FIRST && (along_rows || along_columns))
+        index = move_back(a, k, index, length);
+    else
+        index = saturate(index, a->at[k]->dtype, tvi_index_type(a->writer));
+    return along_rows ? step_on(a, k, index, tvi_like(index, (int64_t)y * tensor->row_step))
+                      : index;
 }
 
 static void move_row(const access *a, int y, tvi_row *row)

@@ -35,6 +35,8 @@ static tv_status bind_scalar(const tv_operand *operand, const tv_binding *bindin
     const tv_dtype dtype = operand->layout.dtype;
     if (binding->layout)
         return TVI_FAIL(TV_ERR_TYPE, "it is a scalar, but was given a tensor");
+    if (binding->scalar.dtype == TV_NO_DTYPE)
+        return TVI_FAIL(TV_ERR_TYPE, "it is a scalar, but was given none");
     if (tv_dtype_kind(binding->scalar.dtype) == TV_KIND_FLOAT && tvi_is_integer(dtype))
         return TVI_FAIL(TV_ERR_TYPE, "it is %s, but was given %s", tv_dtype_name(dtype),
                         tv_dtype_name(binding->scalar.dtype));

@@ -211,6 +211,10 @@ static tvi_node *raw_tile(tv_writer *writer, const tv_tiles *tiles, int index)
     const tv_tile *tile = tvi_typed(tiles->v[index], TV_NO_DTYPE);
     if (!tile || tile->height > 1 || tvi_parts_of(tile->dtype) > 1)
         return TVI_REFUSE(writer, TV_ERR_SHAPE, "$%d is not one row of a real type", index);
+    if (tvi_held_type(tile->dtype) != tile->dtype)
+        return TVI_REFUSE(writer, TV_ERR_TYPE,
+                          "$%d is %s, which raw code would see as its bits; use tv_k_cast()", index,
+                          tv_dtype_name(tile->dtype));
     tvi_node *whole = tile->rows->parts[0];
     return tile->variable && tile->width == whole->width ? whole : tvi_row_of(tile, 0).parts[0];
 }

@@ -9,6 +9,7 @@ static bool evaluate(tvi_opcode op, int64_t a, int64_t b, uint64_t *result)
     switch (op) {
     case OP_ADD: *result = x + y; return true;
     case OP_SUB: *result = x - y; return true;
+    case OP_NEG: *result = -x; return true;
     case OP_MUL: *result = x * y; return true;
     case OP_DIV: *result = b > 0 ? (uint64_t)(a / b) : 0; return b > 0;
     case OP_MOD: *result = b > 0 ? (uint64_t)(a % b) : 0; return b > 0;
@@ -52,6 +53,7 @@ static tvi_node *without_identity(tvi_opcode op, tvi_node *a, tvi_node *b)
     }
 }
 
+/// Of an operation with one argument, `b` is that again.
 static tvi_node *simplify(tvi_opcode op, tvi_node *a, tvi_node *b)
 {
     uint64_t result;
@@ -92,7 +94,7 @@ tvi_node *tvi_apply(tvi_opcode op, int count, tvi_node *const *arguments)
     int width = 1;
     for (int i = 0; i < count; i++)
         width = (int)tvi_max(width, arguments[i]->width);
-    tvi_node *simpler = count == 2 && !tvi_is_float(a->type) ? simplify(op, a, b) : NULL;
+    tvi_node *simpler = count <= 2 && !tvi_is_float(a->type) ? simplify(op, a, b) : NULL;
     if (simpler)
         return tvi_splat(simpler, width);
 

@@ -238,7 +238,7 @@ tvi_node *tvi_loop(tvi_node *start, tvi_node *stop, tvi_node *step)
 {
     tvi_node *loop = tvi_emit(start->writer, OP_FOR, start->type, 1, TVI_NODES(start, stop, step));
     loop->zeros = (int)tvi_min(start->zeros, step->zeros);
-    loop->natural = start->natural && (step->natural || step->op != OP_CONSTANT);
+    loop->natural = start->natural && step->natural;
     loop->text = "i";
     return tvi_open(loop);
 }

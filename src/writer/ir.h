@@ -128,6 +128,7 @@ struct tvi_node {
     // Set by prune.c.
     bool live;
     bool inlined; ///< it is written where it is used, and has no line of its own
+    bool in_raw;  ///< raw code uses it, at any time and any number of times
     int number;   ///< tells it from others of its name
     int position, uses, last_use, next_write, crowd;
     tvi_node *line, *pending;

@@ -106,6 +106,8 @@ static bool is_brief(const tvi_node *node)
 
 static bool can_inline(const tvi_node *node, const ahead *next)
 {
+    if (node->in_raw)
+        return false;
     if (node->op == OP_READ) {
         int write = node->arguments[0]->next_write;
         return write == INT_MAX || (node->last_use <= write && node->last_use < next->loop);
@@ -132,6 +134,7 @@ static void count_uses(tvi_node *node)
         argument->line = node->inlined ? node->line : node;
         argument->last_use =
             (int)tvi_max(argument->last_use, node->inlined ? node->last_use : node->position);
+        argument->in_raw |= node->op == OP_RAW;
         if ((node->op == OP_ASSIGN && i == 0) || node->op == OP_RAW)
             argument->next_write = node->position;
     }

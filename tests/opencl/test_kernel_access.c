@@ -285,5 +285,107 @@ TEST(half_bytes_leave_their_neighbours_alone)
     check_trials(by_effort(4, 1, 20), half_bytes);
 }
 
-RUN_TESTS(CASE(every_type_is_loaded_and_stored_on_any_layout),
+/// A tile of 4 elements, down or across a line of 1, 2, 3, 4, 5, at one coordinate for each item.
+typedef struct line_trial {
+    tv_dtype coordinate;
+    bool wide;
+    int step;
+    tv_edge edge;
+    bool across, storing;
+} line_trial;
+
+enum {
+    LINE = 5,
+    TILE = 4,
+    LONGEST_STEP = INT32_MAX / TV_MAX_TILE_HEIGHT
+};
+
+// clang-format off
+static const int64_t FAR_PLACES[] = {
+    INT64_MIN, INT64_MIN + 1, -(INT64_C(1) << 40), INT32_MIN, INT32_MIN + 1, -3 * LONGEST_STEP, -2,
+    0, 3, 2 * LONGEST_STEP - 3, INT32_MAX - 2 * LONGEST_STEP, INT32_MAX - 2, INT32_MAX,
+    UINT32_MAX, INT64_C(1) << 40, INT64_MAX - 1, INT64_MAX};
+// clang-format on
+
+/// Each item has a line and a tile of its own. `at` has their coordinates.
+static void run_line_trial(const line_trial *t, tv_view *lines, tv_view *tiles, tv_view *at)
+{
+    tv_writer *w = tv_writer_new("far", &(tv_writer_options){.wide_indices = t->wide});
+    tv_sampler_options options = {.order = t->across ? TV_EXTENTS(0, 2, 1) : NULL,
+                                  .row_step = t->step,
+                                  .column_step = t->step};
+    options.edges[1 + t->across] = t->edge;
+    tv_tensor *line = tv_k_sampler(tv_k_tensor_like(w, "lines", lines, NULL), &options);
+    tv_tensor *out = tv_k_tensor_like(w, "tiles", tiles, NULL);
+    tv_tile *item = tv_k_global_id(w, -1), *zero = tv_k_int(w, 0);
+    tv_tile *place = tv_k_load(tv_k_tensor_like(w, "at", at, NULL), TV_TILES(item), 1, 1);
+    const tv_tiles *where = TV_TILES(item, t->across ? zero : place, t->across ? place : zero);
+    const int height = t->across ? 1 : TILE, width = TILE / height;
+    if (t->storing)
+        tv_k_store(line, where, tv_k_zeros(w, TV_I32, height, width));
+    else
+        tv_k_store(out, TV_TILES(item, zero),
+                   tv_k_reshape(tv_k_load(line, where, height, width), 1, TILE));
+    RUN(w, TV_EXTENTS(tv_count(at)), operand_of(lines), operand_of(tiles), operand_of(at));
+}
+
+static void check_line_trial(const line_trial *t)
+{
+    enum {
+        COUNT = LENGTH(FAR_PLACES)
+    };
+    int32_t lines[COUNT][LINE], tiles[COUNT][TILE] = {};
+    for (int i = 0; i < COUNT * LINE; i++)
+        lines[i / LINE][i % LINE] = 1 + i % LINE;
+    TV_AUTO tv_view *line_view =
+        tv_wrap(lines, sizeof lines, TV_I32, TV_EXTENTS(COUNT, LINE, 1), NULL);
+    TV_AUTO tv_view *tile_view =
+        tv_wrap(tiles, sizeof tiles, TV_I32, TV_EXTENTS(COUNT, TILE), NULL);
+    TV_AUTO tv_view *places =
+        tv_wrap((void *)FAR_PLACES, sizeof FAR_PLACES, TV_I64, TV_EXTENTS(COUNT), NULL);
+    TV_AUTO tv_view *at = tv_empty(t->coordinate, TV_EXTENTS(COUNT), NULL);
+    OK(tv_copy(at, places, &(tv_copy_options){.overflow = TV_OVERFLOW_SATURATE}));
+    int64_t firsts[COUNT];
+    TV_AUTO tv_view *widened = tv_astype(at, TV_I64, NULL);
+    OK(tv_read(widened, NULL, firsts, sizeof firsts));
+    run_line_trial(t, line_view, tile_view, at);
+
+    const int length = TILE * t->step;
+    const int back = t->edge == TV_EDGE_PARTIAL_FIRST ? (length - LINE % length) % length : 0;
+    for (int item = 0; item < COUNT; item++) {
+        int32_t line[LINE] = {1, 2, 3, 4, 5}, tile[TILE] = {};
+        for (int i = 0; i < TILE; i++) {
+            const __int128_t index = (__int128_t)firsts[item] - back + i * t->step;
+            const int nearest = index < 0 ? 0 : index >= LINE ? LINE - 1 : (int)index;
+            if (index == nearest || t->edge == TV_EDGE_CLAMP)
+                *(t->storing ? &line[nearest] : &tile[i]) = t->storing ? 0 : line[nearest];
+        }
+        if (memcmp(line, lines[item], sizeof line) != 0 ||
+            memcmp(tile, tiles[item], sizeof tile) != 0)
+            fail_at(__FILE__, __LINE__, "edge %d at %s %lld, step %d", (int)t->edge,
+                    tv_dtype_name(t->coordinate), (long long)firsts[item], t->step);
+    }
+}
+
+TEST(edges_hold_at_the_ends_of_the_index_type)
+{
+    static const line_trial KINDS[] = {{TV_I32, false, .step = 1},
+                                       {TV_I64, false, .step = 1},
+                                       {TV_I64, true, .step = 1},
+                                       {TV_I32, false, .step = LONGEST_STEP},
+                                       {TV_U32, false, .step = LONGEST_STEP}};
+    static const line_trial MOVES[] = {{.edge = TV_EDGE_SKIP, .storing = true},
+                                       {.edge = TV_EDGE_CLAMP},
+                                       {.edge = TV_EDGE_PARTIAL_FIRST}};
+    for (int i = 0; i < LENGTH(KINDS) * LENGTH(MOVES) * 2; i++) {
+        line_trial t = KINDS[i / 2 / LENGTH(MOVES)];
+        t.edge = MOVES[i / 2 % LENGTH(MOVES)].edge;
+        t.storing = MOVES[i / 2 % LENGTH(MOVES)].storing;
+        t.across = i % 2;
+        check_line_trial(&t);
+    }
+}
+
+RUN_TESTS(CASE(edges_hold_at_the_ends_of_the_index_type),
+          CASE(every_type_is_loaded_and_stored_on_any_layout),
           CASE(half_bytes_leave_their_neighbours_alone))

@@ -38,6 +38,15 @@ TEST(a_type_mismatch_names_the_operation_and_its_operands)
             "256 does not fit uint8");
 }
 
+TEST(raw_code_takes_only_the_types_of_opencl_c)
+{
+    static const tv_dtype CODED[] = {TV_F16, TV_BF16, TV_F4_E2M1FN, TV_I4, TV_U4, TV_BOOL};
+    for (size_t n = 0; n < sizeof CODED / sizeof *CODED; n++)
+        REFUSED(tv_k_raw(w, "$0 = $0 * 2;",
+                         TV_TILES(tv_k_variable("v", tv_k_zeros(w, CODED[n], 1, 1)))),
+                TV_ERR_TYPE, "which raw code would see as its bits");
+}
+
 TEST(sizes_must_agree)
 {
     REFUSED(tv_k_mul(f, tv_k_transpose(f)), TV_ERR_SHAPE, "mul(f: float32 2x4, float32 4x2)");
@@ -63,6 +72,7 @@ TEST(blocks_must_nest)
     REFUSED(tv_k_end(w), TV_ERR_ARGUMENT, "no block is open");
     REFUSED(tv_k_break(w), TV_ERR_ARGUMENT, "no loop is open");
     REFUSED(tv_k_for(w, i, i, tv_k_int(w, 1)), TV_ERR_ARGUMENT, "a loop has no tv_k_end()");
+    REFUSED(tv_k_for(w, i, i, tv_k_neg(tv_k_int(w, 0))), TV_ERR_ARGUMENT, "the step is 0");
     REFUSED(tv_k_neg(from_a_closed_block(w, i)), TV_ERR_ARGUMENT, "a block that has ended");
     REFUSED(tv_k_assign(f, f), TV_ERR_ARGUMENT, "only a variable can be assigned");
     REFUSED(tv_k_raw(w, "$1 = 0;", TV_TILES(i)), TV_ERR_RANGE, "no tile for $1");
@@ -146,6 +156,7 @@ TEST(an_operand_that_contradicts_the_kernel_is_refused)
 }
 
 RUN_TESTS(CASE(a_type_mismatch_names_the_operation_and_its_operands), CASE(sizes_must_agree),
-          CASE(blocks_must_nest), CASE(the_first_error_sticks),
+          CASE(raw_code_takes_only_the_types_of_opencl_c), CASE(blocks_must_nest),
+          CASE(the_first_error_sticks),
           CASE(only_components_that_are_used_and_not_fixed_are_parameters),
           CASE(an_operand_that_contradicts_the_kernel_is_refused))

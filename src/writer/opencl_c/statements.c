@@ -108,12 +108,14 @@ static void print_store(tvi_text *text, const tvi_node *node)
 
 static void print_for(tvi_text *text, tvi_node *node)
 {
-    tvi_node *step = node->arguments[2];
-    bool descends = step->op == OP_CONSTANT && (int64_t)step->bits < 0 && step->type != TV_U64;
+    tvi_node *stop = node->arguments[1], *step = node->arguments[2];
+    const bool ascends = step->natural || tvi_types[step->type].kind == TV_KIND_UINT;
     tvi_text_add(text, "for (");
     print_definition(text, node);
-    print_uses(text, descends ? " $ > $; $ += $) {" : " $ < $; $ += $) {",
-               (tvi_node *[]){node, node->arguments[1], node, step}, BINDS_AS_SUM);
+    if (!ascends && step->op != OP_CONSTANT)
+        print_uses(text, " $ > 0 ? $ < $ :", (tvi_node *[]){step, node, stop}, BINDS_AS_SUM);
+    print_uses(text, ascends ? " $ < $; $ += $) {" : " $ > $; $ += $) {",
+               (tvi_node *[]){node, stop, node, step}, BINDS_AS_SUM);
 }
 
 /// The fence on global memory costs time, and matters only where a tensor is read and written.
