@@ -17,6 +17,7 @@ typedef struct tv_buffer {
     size_t size;
     /// The host can reach it in place, at an address that stays safe until the buffer is freed.
     bool mappable;
+    void *extra; ///< whatever else the back end keeps with it
 } tv_buffer;
 
 /// A tensor in a buffer.
@@ -128,7 +129,8 @@ TV_API void *tv_device_state(const tv_device *device, const tv_device_ops *ops);
 
 // For the back end's own interface ----------------------------------------------------------------
 
-/// As tv_wrap(). On success the buffer is the view's, and goes to `free` with it.
+/// As tv_wrap(). On success the buffer is the view's, and goes to `free` with it. The
+/// options' `release` follows at once, so a back end whose work may be in flight calls that itself.
 TV_API tv_view *tv_wrap_on(tv_device *device, const tv_buffer *buffer, tv_dtype dtype,
                            const tv_extents *shape, const tv_wrap_options *options);
 
@@ -139,12 +141,17 @@ TV_API tv_status tv_placement_of(const tv_view *view, tv_placement *placement);
 /// The device that `host` is a mapping of; or NULL, with a failure.
 TV_API tv_device *tv_mapped_device(const tv_view *host);
 
-/// As tv_copy(), tv_map() and tv_unmap(), but they put their work on `queue`, and do not call
+/// As tv_copy(), tv_unmap() and tv_map(), but they put their work on `queue`, and do not call
 /// `finish`. A copy must not touch two devices.
 TV_API tv_status tv_copy_on(void *queue, tv_view *dst, tv_view *src,
                             const tv_copy_options *options);
-TV_API tv_view *tv_map_on(void *queue, tv_view *view, unsigned access);
 TV_API tv_status tv_unmap_on(void *queue, tv_view *host);
+
+/// If the mapping is released while it lasts, it is unmapped on `queue` too. So it keeps that until
+/// it calls `let_go`, once, and on failure as well. `unmapped` says that it has just put that work
+/// there, which the default queue should now follow. `let_go` may be NULL.
+TV_API tv_view *tv_map_on(void *queue, void (*let_go)(void *queue, bool unmapped), tv_view *view,
+                          unsigned access);
 
 TV_END_DECLS
 

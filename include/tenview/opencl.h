@@ -69,6 +69,15 @@ TV_API tv_status tv_device_finish(tv_device *device);
 // Buffers -----------------------------------------------------------------------------------------
 
 /// As tv_wrap(), for a buffer of the device's context, to which the view holds its own reference.
+///
+/// `release` is called when the last view has gone and the work enqueued through the views has
+/// ended, whatever other references the buffer has. If some is still in flight, that is on a thread
+/// of the driver's, where it must not wait for OpenCL.
+///
+/// CL_MEM_READ_ONLY and CL_MEM_WRITE_ONLY restrict tv_launch() only. A copy whose kernel cannot use
+/// the buffer (for those flags, unaligned host memory, or half-bytes in an incomplete last word)
+/// goes through a temporary one. It then also writes back the bytes between its elements, so
+/// nothing may write those meanwhile, except other copies on the same device and queue.
 TV_API tv_view *tv_wrap_buffer(tv_device *device, struct _cl_mem *buffer, tv_dtype dtype,
                                const tv_extents *shape, const tv_wrap_options *options);
 
@@ -105,7 +114,9 @@ typedef struct tv_enqueue_options {
 } tv_enqueue_options;
 
 /// As tv_copy(), tv_map() and tv_unmap(), without waiting. The elements of a mapping are there once
-/// its event has ended. Views may be released while their work is in flight.
+/// its event has ended. Views may be released while their work is in flight. Releasing a mapping
+/// from here does not wait: it is unmapped on the queue that mapped it, and later work on the
+/// default queue follows that.
 ///
 /// A copy touches one device only. Where it reads or writes the host's side, or looks for overflow,
 /// it does wait, for `after` and for the queue.

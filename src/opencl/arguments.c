@@ -2,6 +2,7 @@
 // about those.
 #include "opencl/device.h"
 #include "opencl/launch.h"
+#include "opencl/loan.h"
 
 #include <stdlib.h>
 #include <tenview/writer.h>
@@ -133,6 +134,8 @@ static tv_status launch(const tvi_command *command, const tv_kernel *kernel, con
     }
     if (status == TV_OK)
         status = tvi_launch(command, kernel, grid, group, taken, count);
+    for (size_t i = 0; i < count && status == TV_OK; i++)
+        tvi_loan_extend(places[i].buffer.extra, command->queue.handle);
     free(places);
     return status;
 }

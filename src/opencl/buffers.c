@@ -2,6 +2,8 @@
 #include "opencl/buffers.h"
 
 #include "opencl/event.h"
+#include "opencl/loan.h"
+#include "opencl/placing.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -62,10 +64,10 @@ tv_status tvi_allocate(void *state, const tv_buffer_request *request, tv_buffer 
                        "cannot allocate %zu bytes on %s: clCreateBuffer would fail with "
                        "CL_INVALID_BUFFER_SIZE, since a buffer there has at most %zu",
                        request->size, info->name, info->largest_buffer);
-    const bool on_host = request->mappable || info->kind == TV_DEVICE_CPU;
+    const bool on_host = tvi_lies_on_host(info, request);
     cl_mem memory = NULL;
     tv_status status = (on_host ? allocate_on_host : allocate_on_device)(device, request, &memory);
-    *buffer = (tv_buffer){memory, request->size, on_host};
+    *buffer = (tv_buffer){memory, request->size, .mappable = on_host};
     if (status == TV_OK)
         return TV_OK;
     if (memory)
@@ -79,6 +81,27 @@ void tvi_free(void *state, const tv_buffer *buffer)
 {
     (void)state;
     tvi_cl.ReleaseMemObject(buffer->handle);
+    tvi_loan_end(buffer->extra);
+}
+
+void tvi_begin_writing(tvi_opencl *device, const tv_buffer *buffer)
+{
+    if (buffer->extra)
+        pthread_mutex_lock(&device->writing);
+}
+
+void tvi_end_writing(tvi_opencl *device, const tv_buffer *buffer)
+{
+    if (buffer->extra)
+        pthread_mutex_unlock(&device->writing);
+}
+
+tv_status tvi_copy_bytes(const tvi_opencl *device, const tvi_queue *queue, cl_mem dst, size_t to,
+                         cl_mem src, size_t from, size_t size)
+{
+    cl_command_queue next;
+    TV_TRY(tvi_next_on(device, queue, &next));
+    return TVI_CL(EnqueueCopyBuffer, next, src, dst, from, to, size, 0, NULL, NULL);
 }
 
 tv_status tvi_read_buffer(void *state, void *queue, const tv_buffer *buffer, size_t offset,
@@ -96,10 +119,14 @@ tv_status tvi_write_buffer(void *state, void *queue, const tv_buffer *buffer, si
 {
     cl_command_queue next;
     cl_event event;
-    TV_TRY(tvi_next_on(state, queue, &next));
-    TV_TRY(TVI_CL(EnqueueWriteBuffer, next, buffer->handle, CL_FALSE, offset, size, bytes, 0, NULL,
-                  &event));
-    tv_status status = tvi_wait(event, "clEnqueueWriteBuffer");
+    tvi_begin_writing(state, buffer);
+    tv_status status = tvi_next_on(state, queue, &next);
+    if (status == TV_OK)
+        status = TVI_CL(EnqueueWriteBuffer, next, buffer->handle, CL_FALSE, offset, size, bytes, 0,
+                        NULL, &event);
+    tvi_end_writing(state, buffer);
+    TV_TRY(status);
+    status = tvi_wait(event, "clEnqueueWriteBuffer");
     tvi_cl.ReleaseEvent(event);
     return status;
 }
@@ -155,34 +182,35 @@ tv_status tvi_unmap_buffer(void *state, void *queue, const tv_buffer *buffer, vo
     return status;
 }
 
-static tv_status check_wrappable(const tvi_opencl *device, cl_mem memory, bool *read_only)
+static tv_status check_wrappable(const tvi_opencl *device, cl_mem memory)
 {
     cl_mem_object_type type;
     cl_context context;
-    cl_mem_flags flags;
     if (!memory)
         return TVI_FAIL(TV_ERR_ARGUMENT, "buffer is NULL");
     TV_TRY(TVI_CL_GET(MemObject, memory, CL_MEM_TYPE, type));
     TV_TRY(TVI_CL_GET(MemObject, memory, CL_MEM_CONTEXT, context));
-    TV_TRY(TVI_CL_GET(MemObject, memory, CL_MEM_FLAGS, flags));
     if (type != CL_MEM_OBJECT_BUFFER)
         return TVI_FAIL(TV_ERR_TYPE, "cannot wrap an image: give it to tv_launch() as it is");
     if (context != device->context)
         return TVI_FAIL(TV_ERR_ARGUMENT, "the buffer belongs to another context than the device; "
                                          "see tv_device_adopt()");
-    *read_only |= (flags & CL_MEM_READ_ONLY) != 0;
     return TV_OK;
 }
 
 static tv_view *wrap(tv_device *device, cl_mem memory, tv_dtype dtype, const tv_extents *shape,
-                     const tv_wrap_options *options)
+                     tv_wrap_options options)
 {
     tv_buffer buffer = {.handle = memory};
     if (TVI_CL_GET(MemObject, memory, CL_MEM_SIZE, buffer.size) != TV_OK)
         return NULL;
-    tv_view *view = tv_wrap_on(device, &buffer, dtype, shape, options);
+    buffer.extra = tvi_loan_new(options.release, options.release_context);
+    options.release = NULL;
+    tv_view *view = buffer.extra ? tv_wrap_on(device, &buffer, dtype, shape, &options) : NULL;
     if (view)
         tvi_cl.RetainMemObject(memory);
+    else
+        free(buffer.extra);
     return view;
 }
 
@@ -193,18 +221,18 @@ tv_view *tv_wrap_buffer(tv_device *device, cl_mem memory, tv_dtype dtype, const 
     tv_wrap_options given = options ? *options : (tv_wrap_options){}, trial = given;
     cl_mem parent;
     size_t origin;
-    if (!state || check_wrappable(state, memory, &given.read_only) != TV_OK ||
+    if (!state || check_wrappable(state, memory) != TV_OK ||
         TVI_CL_GET(MemObject, memory, CL_MEM_ASSOCIATED_MEMOBJECT, parent) != TV_OK ||
         TVI_CL_GET(MemObject, memory, CL_MEM_OFFSET, origin) != TV_OK)
         return NULL;
     if (!parent)
-        return wrap(device, memory, dtype, shape, &given);
+        return wrap(device, memory, dtype, shape, given);
     // A tensor that fits a sub-buffer becomes an offset in the parent, so that views which share
     // bytes share a handle.
     trial.release = NULL;
-    TV_AUTO tv_view *fits = wrap(device, memory, dtype, shape, &trial);
+    TV_AUTO tv_view *fits = wrap(device, memory, dtype, shape, trial);
     given.offset += origin * (given.in_bits ? 8 : 1);
-    return fits ? wrap(device, parent, dtype, shape, &given) : NULL;
+    return fits ? wrap(device, parent, dtype, shape, given) : NULL;
 }
 
 tv_status tv_buffer_of(const tv_view *view, cl_mem *buffer, size_t *offset)

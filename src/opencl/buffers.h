@@ -11,3 +11,12 @@ tv_status tvi_write_buffer(void *state, void *queue, const tv_buffer *buffer, si
                            const void *bytes, size_t size);
 tv_status tvi_map_buffer(void *state, void *queue, const tv_buffer *buffer, void **address);
 tv_status tvi_unmap_buffer(void *state, void *queue, const tv_buffer *buffer, void *address);
+
+/// A copy to a wrapped buffer may read, change and write back more than its own elements (see
+/// detour.h). So all that write to one are enqueued between these, where nothing may wait.
+void tvi_begin_writing(tvi_opencl *device, const tv_buffer *buffer);
+void tvi_end_writing(tvi_opencl *device, const tv_buffer *buffer);
+
+/// The driver's copy, which no flag of a buffer restricts.
+tv_status tvi_copy_bytes(const tvi_opencl *device, const tvi_queue *queue, cl_mem dst, size_t to,
+                         cl_mem src, size_t from, size_t size);

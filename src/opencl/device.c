@@ -20,6 +20,7 @@ static void release(void *state)
     tvi_forget_kernels(device);
     tvi_cl.ReleaseCommandQueue(device->queue.handle);
     tvi_cl.ReleaseContext(device->context);
+    pthread_mutex_destroy(&device->writing);
     pthread_mutex_destroy(&device->lock);
     free(device);
 }
@@ -86,6 +87,7 @@ static tv_device *device_on(cl_command_queue queue, const char *remark)
         free(state);
         return NULL;
     }
+    pthread_mutex_init(&state->writing, NULL);
     pthread_mutex_init(&state->lock, NULL);
     tvi_cl.RetainContext(state->context);
     tvi_cl.RetainCommandQueue(queue);

@@ -22,6 +22,8 @@ typedef struct tvi_opencl {
     cl_context context;
     tvi_queue queue;
 
+    pthread_mutex_t writing; ///< see tvi_begin_writing()
+
     pthread_mutex_t lock;  ///< over what follows
     tvi_program *programs; ///< the most recently used first
     tv_program_counts counts;

@@ -2,6 +2,8 @@
 // barrier before them, and its event a marker after.
 #include "opencl/event.h"
 
+#include <stdlib.h>
+
 static tv_status begin(tvi_command *command, tv_device *device, const char *operation,
                        const tv_enqueue_options *options)
 {
@@ -35,11 +37,40 @@ tv_status tv_enqueue_copy(tv_view *dst, tv_view *src, const tv_copy_options *rul
     return end(&command, status == TV_OK ? tv_copy_on(&command.queue, dst, src, rules) : status);
 }
 
+/// The queue of a mapping, with a reference. The mapping's view keeps the device.
+typedef struct kept_queue {
+    tvi_queue queue;
+    const tvi_opencl *device;
+} kept_queue;
+
+static void let_go(void *queue, bool unmapped)
+{
+    kept_queue *kept = queue;
+    cl_command_queue own = kept->queue.handle, usual = kept->device->queue.handle;
+    cl_event end;
+    if (unmapped && own != usual && tvi_load_opencl() == TV_OK && (end = tvi_mark(own))) {
+        tvi_cl.EnqueueBarrierWithWaitList(usual, 1, &end, NULL);
+        tvi_cl.ReleaseEvent(end);
+    }
+    tvi_cl.ReleaseCommandQueue(own);
+    free(kept);
+}
+
+static tv_view *map_on(const tvi_command *command, tv_view *view, unsigned access)
+{
+    kept_queue *kept = tvi_zeroed(1, sizeof *kept);
+    if (!kept)
+        return NULL;
+    *kept = (kept_queue){command->queue, command->device};
+    tvi_cl.RetainCommandQueue(kept->queue.handle);
+    return tv_map_on(kept, let_go, view, access);
+}
+
 tv_view *tv_enqueue_map(tv_view *view, unsigned access, const tv_enqueue_options *options)
 {
     tvi_command command;
     tv_status status = begin(&command, device_under(view), "a map", options);
-    tv_view *host = status == TV_OK ? tv_map_on(&command.queue, view, access) : NULL;
+    tv_view *host = status == TV_OK ? map_on(&command, view, access) : NULL;
     if (end(&command, host ? TV_OK : tv_last_status()) == TV_OK)
         return host;
     tv_release(host);

@@ -53,9 +53,25 @@ static cl_int state_of(cl_event event)
     return code == CL_SUCCESS ? state : code;
 }
 
+bool tvi_has_ended(cl_event event)
+{
+    return state_of(event) <= CL_COMPLETE;
+}
+
 bool tv_event_is_done(const tv_event *event)
 {
-    return !event || state_of(event->handle) <= CL_COMPLETE;
+    return !event || tvi_has_ended(event->handle);
+}
+
+cl_event tvi_mark(cl_command_queue queue)
+{
+    cl_event event;
+    if (tvi_cl.EnqueueMarkerWithWaitList(queue, 0, NULL, &event) != CL_SUCCESS) {
+        tvi_cl.Finish(queue);
+        return NULL;
+    }
+    tvi_cl.Flush(queue); // or it might never end
+    return event;
 }
 
 tv_status tvi_wait(cl_event event, const char *operation)

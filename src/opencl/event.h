@@ -25,5 +25,12 @@ tv_status tvi_command_end(tvi_command *command, tv_status status);
 /// earlier ones.
 tv_status tvi_next_on(const tvi_opencl *device, const tvi_queue *queue, cl_command_queue *next);
 
+/// Returns an event that ends after all that is on a queue now. If none can be made, waits for that
+/// work and returns NULL.
+cl_event tvi_mark(cl_command_queue queue);
+
+/// True if it has run, or failed.
+bool tvi_has_ended(cl_event event);
+
 /// Waits for an event, and blames `operation` if it has failed.
 tv_status tvi_wait(cl_event event, const char *operation);

@@ -47,7 +47,10 @@ static tv_status take_range(range *r, const tvi_opencl *device, const tv_kernel 
     size_t room = device->info.largest_group;
     for (int d = 0; d < 3; d++) {
         const int64_t items = along(grid, d), step = group ? along(group, d) : 1;
-        if (items < 0 || items > largest)
+        if (items < 0)
+            return TVI_FAIL(TV_ERR_SHAPE, "on axis %d, the grid has a negative size: %" PRId64,
+                            -1 - d, items);
+        if (items > largest)
             return TVI_FAIL(TV_ERR_LIMIT, "a grid of %" PRId64 " items does not fit %s indices",
                             items, tv_dtype_name(kernel->index_type));
         if (kernel->group.rank > 0 && step != along(&kernel->group, d))

@@ -20,7 +20,7 @@
     X(GetProgramInfo) X(GetProgramBuildInfo)                                                       \
     X(CreateKernel) X(ReleaseKernel) X(SetKernelArg)                                               \
     X(EnqueueNDRangeKernel) X(EnqueueMarkerWithWaitList)                                           \
-    X(WaitForEvents) X(GetEventInfo) X(RetainEvent) X(ReleaseEvent)
+    X(WaitForEvents) X(GetEventInfo) X(RetainEvent) X(ReleaseEvent) X(SetEventCallback)
 // clang-format on
 
 /// `tvi_cl.Finish` is clFinish(). Set once tvi_load_opencl() has succeeded.

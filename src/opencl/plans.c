@@ -3,8 +3,9 @@
 
 #include "opencl/buffers.h"
 #include "opencl/copy/job.h"
+#include "opencl/detour.h"
 #include "opencl/event.h"
-#include "opencl/launch.h"
+#include "opencl/loan.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -46,12 +47,12 @@ static const tv_kernel *kernel_for(tvi_opencl *device, const tvi_blueprint *blue
     return kernel;
 }
 
-static tv_status launch(tvi_opencl *device, void *queue, const tv_device_plan *plan,
-                        const tvi_job *job, const tv_kernel *kernel, cl_mem flag)
+static tv_status launch_on(tvi_opencl *device, void *queue, const cl_mem *buffers,
+                           const tvi_job *job, const tv_kernel *kernel, cl_mem flag)
 {
     tvi_argument arguments[TVI_MOST_TENSORS + TVI_SCALARS + 1], *next = arguments;
-    for (int i = 0; i < plan->tensor_count; i++)
-        *next++ = (tvi_argument){plan->tensors[i].buffer.handle, .layout = &job->tensors[i]};
+    for (int i = 0; i < job->blueprint.tensor_count; i++)
+        *next++ = (tvi_argument){buffers[i], .layout = &job->tensors[i]};
     for (int i = 0; i < TVI_SCALARS; i++)
         *next++ = (tvi_argument){.scalar = tv_scalar_of(kernel->index_type, &job->scalars[i])};
     *next = (tvi_argument){flag, .layout = &TVI_FLAG};
@@ -61,8 +62,36 @@ static tv_status launch(tvi_opencl *device, void *queue, const tv_device_plan *p
                       kernel->operand_count);
 }
 
+/// Detours change the offsets in the job.
+static tv_status launch(tvi_opencl *device, void *queue, const tv_device_plan *plan, tvi_job *job,
+                        const tv_kernel *kernel, cl_mem flag)
+{
+    cl_mem buffers[TVI_MOST_TENSORS] = {};
+    tvi_detour detours[TVI_MOST_TENSORS];
+    int count = 0;
+    tv_status status = TV_OK;
+    tvi_begin_writing(device, &plan->tensors[TVI_DST].buffer);
+    for (; count < plan->tensor_count && status == TV_OK; count++) {
+        const tv_buffer *buffer = &plan->tensors[count].buffer;
+        buffers[count] = buffer->handle;
+        detours[count] = (tvi_detour){};
+        if (buffer->extra)
+            status = tvi_detour_begin(&detours[count], device, queue, &kernel->operands[count],
+                                      &buffers[count], &job->tensors[count]);
+    }
+    if (status == TV_OK)
+        status = launch_on(device, queue, buffers, job, kernel, flag);
+    for (int i = 0; i < count; i++) {
+        const tv_status ended =
+            tvi_detour_end(&detours[i], device, queue, i == TVI_DST && status == TV_OK);
+        status = status == TV_OK ? ended : status;
+    }
+    tvi_end_writing(device, &plan->tensors[TVI_DST].buffer);
+    return status;
+}
+
 static tv_status launch_and_check(tvi_opencl *device, void *queue, const tv_device_plan *plan,
-                                  const tvi_job *job, const tv_kernel *kernel)
+                                  tvi_job *job, const tv_kernel *kernel)
 {
     int32_t misfit = 0;
     tv_buffer flag;
@@ -77,16 +106,16 @@ static tv_status launch_and_check(tvi_opencl *device, void *queue, const tv_devi
 static tv_status copy_run(tvi_opencl *device, void *queue, const tv_device_plan *plan)
 {
     const tv_placement *dst = &plan->tensors[TVI_DST], *src = &plan->tensors[TVI_SRC];
-    cl_command_queue next;
-    TV_TRY(tvi_next_on(device, queue, &next));
-    return TVI_CL(EnqueueCopyBuffer, next, src->buffer.handle, dst->buffer.handle,
-                  (size_t)src->layout.offset / 8, (size_t)dst->layout.offset / 8,
-                  tv_packed_size(dst->layout.dtype, tv_extents_count(&dst->layout.shape)), 0, NULL,
-                  NULL);
+    const size_t size = tv_packed_size(dst->layout.dtype, tv_extents_count(&dst->layout.shape));
+    tvi_begin_writing(device, &dst->buffer);
+    const tv_status status =
+        tvi_copy_bytes(device, queue, dst->buffer.handle, (size_t)dst->layout.offset / 8,
+                       src->buffer.handle, (size_t)src->layout.offset / 8, size);
+    tvi_end_writing(device, &dst->buffer);
+    return status;
 }
 
-static tv_status run_job(tvi_opencl *device, void *queue, const tv_device_plan *plan,
-                         const tvi_job *job)
+static tv_status run_job(tvi_opencl *device, void *queue, const tv_device_plan *plan, tvi_job *job)
 {
     if (job->blueprint.form == TVI_FORM_RUN)
         return copy_run(device, queue, plan);
@@ -111,6 +140,9 @@ tv_status tvi_run_plan(void *state, void *queue, const tv_device_plan *plan)
     tvi_job *job = tvi_job_new(plan, &device->info);
     tv_status status = job ? run_job(device, queue, plan, job) : tv_last_status();
     free(job);
+    const tvi_queue *used = queue ? queue : &device->queue;
+    for (int i = 0; i < plan->tensor_count; i++)
+        tvi_loan_extend(plan->tensors[i].buffer.extra, used->handle);
     return status;
 }
 

@@ -1,6 +1,7 @@
 // tv_copy: checks the two views, takes precautions where pieces could get in each other's way, and
 // hands the transfer to the copier.
 #include "base/error.h"
+#include "view/axes.h"
 #include "view/hazards.h"
 #include "view/operands.h"
 #include "view/overflow.h"
@@ -74,6 +75,9 @@ char *tv_explain_copy(tv_view *dst, tv_view *src, const tv_copy_options *options
     copier.story_flags = flags;
     copier.story = open_memstream(&text, &length);
     tv_status status = copier.story ? copy(&copier, dst, src, options) : TV_OK;
+    if (copier.story && status == TV_OK && tv_count(dst) == 0)
+        fprintf(copier.story, "// %s %s has no elements, so nothing is copied\n",
+                tv_dtype_name(tv_type(dst)), tvi_quote_shape(dst).chars);
     if (!copier.story || fclose(copier.story) != 0)
         status = TVI_FAIL(TV_ERR_MEMORY, "out of memory: cannot explain the copy");
     if (status == TV_OK)

@@ -20,6 +20,8 @@ typedef struct tvi_mapping {
     tvi_layout there, here;  ///< with the padding: on the device, and in the buffer that is mapped
     tvi_allocation *staging; ///< NULL if it is mapped in place
     bool live, writable;
+    void *queue; ///< that it was made on
+    void (*let_go)(void *queue, bool unmapped);
     struct tvi_mapping *next; ///< of the same buffer
 } mapping;
 
@@ -111,8 +113,11 @@ static tv_status unmap(mapping *self, void *queue)
 static void destroy(tvi_storage *storage)
 {
     mapping *self = (mapping *)storage;
-    if (self->live)
-        unmap(self, NULL);
+    const bool was_live = self->live;
+    if (was_live)
+        unmap(self, self->queue);
+    if (self->let_go)
+        self->let_go(self->queue, was_live);
     tvi_allocation_release(self->staging);
     tvi_allocation_release(self->allocation);
     tv_release(self->view);
@@ -165,18 +170,32 @@ static tv_view *label_like(tvi_storage *storage, const tv_view *view)
     return tvi_put_scales(host, &gauge);
 }
 
-tv_view *tv_map_on(void *queue, tv_view *view, unsigned access)
+/// Pins the view, if it succeeds.
+static mapping *mapping_new(tv_view *view, unsigned access)
 {
     if (view && (access == 0 || access & ~(unsigned)TV_CAN_READ_WRITE))
         return TVI_FAIL_NULL(TV_ERR_ARGUMENT, "a view is mapped for reading, for writing, or both");
     TVI_TRY_NULL(tvi_require(view, TV_CAN_MAP | access, "the view"));
     TVI_TRY_NULL(tvi_pin(view));
     mapping *self = tvi_malloc(sizeof *self);
-    if (!self) {
+    if (!self)
         tvi_unpin(view);
+    return self;
+}
+
+tv_view *tv_map_on(void *queue, void (*let_go)(void *queue, bool unmapped), tv_view *view,
+                   unsigned access)
+{
+    mapping *self = mapping_new(view, access);
+    if (!self) {
+        if (let_go)
+            let_go(queue, false);
         return NULL;
     }
-    *self = (mapping){.view = tv_retain(view), .writable = access & TV_CAN_WRITE};
+    *self = (mapping){.view = tv_retain(view),
+                      .writable = access & TV_CAN_WRITE,
+                      .queue = queue,
+                      .let_go = let_go};
     tvi_storage_init(&self->storage, &MAPPING, TV_CAN_ACCESS_MEMORY | TV_CAN_READ | access);
     self->storage.why_read_only = "it is mapped for reading";
     if (map(self, access, queue) == TV_OK)
@@ -190,7 +209,7 @@ tv_view *tv_map_on(void *queue, tv_view *view, unsigned access)
 
 tv_view *tv_map(tv_view *view, unsigned access)
 {
-    return tv_map_on(NULL, view, access);
+    return tv_map_on(NULL, NULL, view, access);
 }
 
 static mapping *mapping_of(const tv_view *host)

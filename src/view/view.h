@@ -118,7 +118,8 @@ void tvi_unpin(const tv_view *view);
 
 /// For messages: what pins a view.
 #define TVI_USES                                                                                   \
-    "by a pointer or an exported array, a plan or a running copy, or a reshaped or lazy view"
+    "by a pointer, a mapping or an exported array, a plan or a running copy, or a reshaped or "    \
+    "lazy view"
 
 /// Pin and retain, and the reverse. tvi_let_go() ignores NULL.
 tv_status tvi_hold(tv_view *view);

@@ -86,6 +86,51 @@ TEST(raw_code_reaches_tiles_and_tensors)
     CHECK(HOLDS(out, int32_t, 5 * 42, 5 * 8));
 }
 
+TEST(raw_code_sees_tiles_as_they_were_before_it)
+{
+    TV_AUTO tv_view *out = tv_zeros(TV_I32, TV_EXTENTS(4), NULL);
+    tv_writer *w = tv_writer_new("raw", NULL);
+    tv_tensor *t = tv_k_tensor_like(w, "out", out, NULL);
+    tv_tile *zero = tv_k_int(w, 0), *one = tv_k_int(w, 1);
+    tv_tile *v = tv_k_variable("v", one), *pair = tv_k_variable("pair", tv_k_range(w, 1, 2));
+    tv_tile *r = tv_k_variable("r", tv_k_zeros(w, TV_I32, 1, 4));
+    tv_k_raw(w, "$0 = 100; $1 = 200; $2 = (int4)($3, $4, $5, $6.s1);",
+             TV_TILES(v, pair, r, tv_k_add(v, one), tv_k_add(v, zero), tv_k_element(pair, 0, 1),
+                      tv_k_broadcast(v, 1, 2)));
+    tv_k_store(t, TV_TILES(zero), r);
+    RUN(w, TV_EXTENTS(1), operand_of(out));
+    CHECK(HOLDS(out, int32_t, 2, 1, 1, 1));
+}
+
+/// Checks the digits of a loop's counters. Each turn also stores at its counter, through an edge.
+static void check_loop(int start, int stop, int step, bool constant, int32_t expected)
+{
+    TV_AUTO tv_view *out = tv_zeros(TV_I32, TV_EXTENTS(2), NULL), *last = tv_slice(out, 0, 1, 2, 1);
+    tv_writer *w = tv_writer_new("loop", NULL);
+    tv_tensor *t = tv_k_sampler(tv_k_tensor_like(w, "out", last, NULL),
+                                &(tv_sampler_options){.edge = TV_EDGE_SKIP});
+    tv_tile *given = tv_k_argument(w, "step", TV_I32), *zero = tv_k_int(w, 0);
+    tv_tile *digits = tv_k_variable("digits", zero);
+    tv_tile *i = tv_k_for(w, tv_k_int(w, start), tv_k_int(w, stop),
+                          constant ? tv_k_neg(tv_k_int(w, -step)) : given);
+    tv_k_assign(digits, tv_k_add(tv_k_mul(digits, tv_k_int(w, 10)), tv_k_abs(i)));
+    tv_k_store(t, TV_TILES(i), digits);
+    tv_k_end(w);
+    tv_k_store(t, TV_TILES(zero), digits);
+    RUN(w, TV_EXTENTS(1), operand_of(last), {.scalar = TV_SCALAR(step)});
+    CHECK(HOLDS(out, int32_t, 0, expected));
+}
+
+TEST(a_loop_runs_in_the_direction_of_its_step)
+{
+    for (int constant = 0; constant < 2; constant++) {
+        check_loop(5, -2, -2, constant, 5311);
+        check_loop(5, -2, 2, constant, 0);
+        check_loop(1, 5, 2, constant, 13);
+        check_loop(1, 5, -2, constant, 0);
+    }
+}
+
 TEST(streamed_stores_are_seen_after_a_barrier_and_a_return)
 {
     TV_AUTO tv_view *data = tv_zeros(TV_I32, TV_EXTENTS(2, 2, 4), NULL);
@@ -306,12 +351,18 @@ TEST(bad_launches_are_refused)
           TV_ERR_SHAPE, "the stride is -32 bits, but the kernel has it fixed at 32");
     CHECK(event == NULL);
     FAILS(append(device, fixed, 0, TV_EXTENTS(4), NULL), TV_ERR_CAPABILITY,
+          "it is written, but was made with CL_MEM_READ_ONLY");
+    TV_AUTO tv_view *shown = tv_wrap_buffer(device, buffer, TV_I32, TV_EXTENTS(4),
+                                            &(tv_wrap_options){.read_only = true});
+    FAILS(append(device, shown, 0, TV_EXTENTS(4), NULL), TV_ERR_CAPABILITY,
           "the view is read-only");
     FAILS(append(device, lazy, 0, TV_EXTENTS(4), NULL), TV_ERR_CAPABILITY, "is lazy: copy it");
     TV_AUTO tv_view *mapped = tv_map(view, TV_CAN_READ);
     FAILS(append(device, view, 0, TV_EXTENTS(4), NULL), TV_ERR_BUSY, "tv_append: operand 'data'");
     OK(tv_unmap(mapped));
     FAILS(append(device, view, 0, TV_EXTENTS(), NULL), TV_ERR_SHAPE, "rank 1 to 3");
+    FAILS(append(device, view, 0, TV_EXTENTS(-2), NULL), TV_ERR_SHAPE,
+          "on axis -1, the grid has a negative size: -2");
     FAILS(append(device, view, 0, TV_EXTENTS(INT64_C(1) << 31), NULL), TV_ERR_LIMIT,
           "int32 indices");
     FAILS(append(device, view, 0, TV_EXTENTS(4), &(tv_launch_options){.group = TV_EXTENTS(3)}),
@@ -320,6 +371,10 @@ TEST(bad_launches_are_refused)
                  &(tv_launch_options){.group = TV_EXTENTS(512, 512)}),
           TV_ERR_LIMIT, "at most");
     FAILS(append(NULL, view, 0, TV_EXTENTS(4), NULL), TV_ERR_ARGUMENT, "device is NULL");
+    tv_device *sketch = tv_device_sketch(TV_DEVICE_GPU);
+    FAILS(append(sketch, view, 0, TV_EXTENTS(4), NULL), TV_ERR_CAPABILITY,
+          "a stand-in for a GPU is not an OpenCL device");
+    tv_device_release(sketch);
 
     const tv_kernel *kernel = appender();
     TV_AUTO tv_view *host = tv_zeros(TV_I32, TV_EXTENTS(4), NULL);
@@ -328,6 +383,8 @@ TEST(bad_launches_are_refused)
           "operand 'data': the view is not on a device");
     FAILS(tv_launch(device, kernel, TV_EXTENTS(4), arguments, 1, NULL), TV_ERR_ARGUMENT,
           "has 2 operands");
+    FAILS(tv_launch(device, kernel, TV_EXTENTS(4), (tv_argument[2]){{.view = view}}, 2, NULL),
+          TV_ERR_TYPE, "operand 'digit': it is a scalar, but was given none");
     tv_kernel_free(kernel);
     clReleaseMemObject(buffer);
     clReleaseMemObject(constant);
@@ -361,6 +418,8 @@ TEST(a_failed_build_gives_the_log)
 
 RUN_TESTS(CASE(an_item_knows_its_place), CASE(components_have_the_values_of_the_launch),
           CASE(raw_code_reaches_tiles_and_tensors), CASE(hostile_text_stays_text),
+          CASE(raw_code_sees_tiles_as_they_were_before_it),
+          CASE(a_loop_runs_in_the_direction_of_its_step),
           CASE(streamed_stores_are_seen_after_a_barrier_and_a_return),
           CASE(images_are_read_and_written), CASE(offsets_reach_past_4_gib),
           CASE(events_order_work_across_queues), CASE(a_failure_surfaces_on_wait),

@@ -1,5 +1,6 @@
 // tv_device_sketch(): a device with no memory, on which copies can only be explained.
 #include "opencl/copy/job.h"
+#include "opencl/placing.h"
 
 #include <stdlib.h>
 
@@ -14,7 +15,8 @@ static tv_status refuse(void)
 /// Handles only have to differ.
 static tv_status allocate(void *state, const tv_buffer_request *request, tv_buffer *buffer)
 {
-    *buffer = (tv_buffer){.handle = malloc(1), .size = request->size};
+    *buffer = (tv_buffer){
+        .handle = malloc(1), .size = request->size, .mappable = tvi_lies_on_host(state, request)};
     return buffer->handle ? TV_OK : tv_fail(TV_ERR_MEMORY, "out of memory");
 }
 
@@ -52,5 +54,6 @@ tv_device *tv_device_sketch(tv_device_kind kind)
                                        .largest_group = 1024,
                                        .local_memory = 32 << 10};
     const tv_device_info *info = kind == TV_DEVICE_CPU ? &CPU : &GPU;
-    return tv_device_new(&OPS, (void *)info, info->name);
+    return tv_device_new(&OPS, (void *)info,
+                         info == &CPU ? "a stand-in for a CPU" : "a stand-in for a GPU");
 }
