@@ -35,7 +35,9 @@ static const tv_kernel *kernel_for(tvi_opencl *device, const tvi_blueprint *blue
                                    const tv_kernel **spare)
 {
     int count = 0;
+    // Padding starts as zeros. If it differed, that would only write a kernel again.
     for (const tvi_kept_kernel *kept = device->kernels; kept; kept = kept->next, count++)
+        // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison)
         if (memcmp(&kept->blueprint, blueprint, sizeof *blueprint) == 0)
             return kept->kernel;
     const tv_kernel *kernel = tvi_write_kernel(blueprint);

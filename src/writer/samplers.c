@@ -132,10 +132,12 @@ static tv_status configure(tv_tensor *sampler, const tv_sampler_options *options
     sampler->fill = options->fill;
     sampler->is_sampler = true;
 
+    if (sampler->memory->operand.kind != TV_OPERAND_IMAGE)
+        return TV_OK;
+    TVI_ASSUME(last_axis >= 0 && last_axis < TV_MAX_RANK);
     const int last = sampler->rank - 1;
-    if (sampler->memory->operand.kind == TV_OPERAND_IMAGE &&
-        (axes_of(sampler, last) != TV_AXIS(last_axis) || sampler->column_step > 1 ||
-         sampler->coordinates[last].edge == TV_EDGE_CLAMP))
+    if (axes_of(sampler, last) != TV_AXIS(last_axis) || sampler->column_step > 1 ||
+        sampler->coordinates[last].edge == TV_EDGE_CLAMP)
         return TVI_FAIL(TV_ERR_UNSUPPORTED,
                         "the last axis of an image cannot be moved, merged, dilated or clamped");
     return TV_OK;
