@@ -160,9 +160,9 @@ tv_status tvi_new_file_begin(tvi_new_file *draft, const char *path, bool replace
     draft->target = exists ? realpath(path, NULL) : strdup(path);
     if (!draft->target)
         return tvi_fail_errno(path, "create");
-    TV_TRY(open_temporary(draft, exists ? 0600 : 0666));
-    if (!exists)
-        return TV_OK;
+    tv_status status = open_temporary(draft, exists ? 0600 : 0666);
+    if (!exists || draft->file.descriptor < 0)
+        return status;
     // Permissions that were meant for the old group must not go to another.
     bool same_group = fchown(draft->file.descriptor, old.st_uid, old.st_gid) == 0 ||
                       fchown(draft->file.descriptor, (uid_t)-1, old.st_gid) == 0;

@@ -7,6 +7,7 @@
 #include <ftw.h>
 #include <limits.h>
 #include <stdio.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -55,6 +56,22 @@ bool tvi_is_empty_folder(const char *path)
 {
     bool empty = true;
     return tvi_list_folder(path, note_entry, &empty) == TV_OK && empty;
+}
+
+void tvi_lock_folder(tvi_file *lock, const char *path)
+{
+    *lock = (tvi_file){open(path, O_RDONLY | O_CLOEXEC), path};
+    while (lock->descriptor >= 0 && flock(lock->descriptor, LOCK_EX) != 0)
+        if (errno != EINTR)
+            tvi_file_close(lock);
+}
+
+void tvi_unlock_folder(tvi_file *lock)
+{
+    // Closing is not enough if the process has forked meanwhile.
+    if (lock->descriptor >= 0)
+        flock(lock->descriptor, LOCK_UN);
+    tvi_file_close(lock);
 }
 
 tv_status tvi_make_folders_for(const char *path, size_t from)

@@ -10,6 +10,11 @@ tv_status tvi_list_folder(const char *path, tv_status (*found)(void *argument, c
                           void *argument);
 bool tvi_is_empty_folder(const char *path);
 
+/// Waits for a lock on a directory, where its file system has such locks; `lock` otherwise stays
+/// closed. It leaves no file behind.
+void tvi_lock_folder(tvi_file *lock, const char *path);
+void tvi_unlock_folder(tvi_file *lock);
+
 /// Makes the directories that lead to `path`, from its byte `from` on.
 tv_status tvi_make_folders_for(const char *path, size_t from);
 

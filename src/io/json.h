@@ -14,7 +14,7 @@ enum {
 void tvi_json_drop(json_object **variable);
 
 /// Parses an object. Messages start with `what`.
-json_object *tvi_json_parse(const char *text, size_t size, const char *what);
+json_object *tvi_json_parse(const char *given, size_t size, const char *what);
 
 /// Parses a user's attributes, of which NULL is an empty object.
 json_object *tvi_json_attributes(const char *text);

@@ -3,10 +3,8 @@
 
 #include <png.h>
 
-enum {
-    BAND_BYTES = 1 << 20,
-    BEST_DEFLATE_RATIO = 1032
-};
+static constexpr int BAND_BYTES = 1 << 20;
+static constexpr double BEST_DEFLATE_RATIO = 1032;
 
 typedef struct stream {
     const tvi_file *file;

@@ -10,6 +10,7 @@
 #include "view/memory.h"
 #include "view/portions.h"
 #include "view/relay.h"
+#include "view/reshape.h"
 #include "view/slabs.h"
 #include "view/strips.h"
 
@@ -228,6 +229,8 @@ void tvi_copier_end(tvi_copier *copier)
 
 static tv_status copy_whole(tvi_transfer *transfer, tvi_copier *copier)
 {
+    if (tvi_writes_fragments(transfer) && !transfer->src.storage->device && !copier->story)
+        return tvi_relay_in_rows(transfer, copier);
     return tvi_is_memory(transfer->dst.storage) ? tvi_copy_into_memory(transfer, copier)
                                                 : tvi_walk(transfer, &copier->visitor);
 }

@@ -32,18 +32,22 @@ static void split_way(const tvi_transfer *piece, const tvi_storage *middle, tvi_
     legs[1].index.bits = 0;
 }
 
-tv_status tvi_relay_in_memory(tvi_transfer *block, tvi_copier *copier)
+/// Gives the axes from the coarsest to the finest on one side.
+static void order_of(const tvi_side *side, const tv_extents *shape, int *order)
 {
-    // In the order of the source, which can then be read straight into it.
-    tvi_layout from;
-    tvi_side_lower(&block->src, &block->shape, &from);
-    int order[TV_MAX_RANK];
-    for (int i = 0; i < block->shape.rank; i++) {
+    tvi_layout layout;
+    tvi_side_lower(side, shape, &layout);
+    for (int i = 0; i < shape->rank; i++) {
         int at = i;
-        for (; at > 0 && tvi_abs(from.strides[order[at - 1]]) < tvi_abs(from.strides[i]); at--)
+        for (; at > 0 && tvi_abs(layout.strides[order[at - 1]]) < tvi_abs(layout.strides[i]); at--)
             order[at] = order[at - 1];
         order[at] = i;
     }
+}
+
+static tv_status relay_in_order(const tvi_transfer *block, const int *order, tvi_copier *copier,
+                                tv_status (*pass_on)(tvi_transfer *, tvi_copier *))
+{
     tv_dtype dtype = block->dst.storage->layout.dtype;
     tvi_storage middle;
     tvi_memory_borrow(
@@ -55,7 +59,34 @@ tv_status tvi_relay_in_memory(tvi_transfer *block, tvi_copier *copier)
     tvi_transfer legs[2];
     split_way(block, &middle, legs);
     TV_TRY(tvi_copy_into_memory(&legs[0], copier));
-    return tvi_share_blocks(&legs[1], copier);
+    return pass_on(&legs[1], copier);
+}
+
+tv_status tvi_relay_in_memory(tvi_transfer *block, tvi_copier *copier)
+{
+    // In the order of the source, which can then be read straight into it.
+    int order[TV_MAX_RANK];
+    order_of(&block->src, &block->shape, order);
+    return relay_in_order(block, order, copier, tvi_share_blocks);
+}
+
+static tv_status walk_on(tvi_transfer *transfer, tvi_copier *copier)
+{
+    return tvi_walk(transfer, &copier->visitor);
+}
+
+tv_status tvi_relay_in_rows(tvi_transfer *transfer, tvi_copier *copier)
+{
+    int order[TV_MAX_RANK] = {};
+    order_of(&transfer->dst, &transfer->shape, order);
+    int64_t count = tv_extents_count(&transfer->shape);
+    if (count == 1 ||
+        tvi_bytes_for(transfer->dst.storage->layout.dtype, count) <= copier->budget / 2)
+        return relay_in_order(transfer, order, copier, walk_on);
+    tvi_transfer first;
+    tvi_transfer_cut(transfer, order[0], transfer->shape.v[order[0]] / 2, &first);
+    TV_TRY(tvi_relay_in_rows(&first, copier));
+    return tvi_relay_in_rows(transfer, copier);
 }
 
 typedef struct tally {

@@ -99,6 +99,21 @@ static void describe(const tvi_storage *storage, tvi_text *text)
 static const tvi_storage_class RESHAPE = {
     .resolve = resolve, .describe = describe, .destroy = tvi_layer_destroy, .cuts = true};
 
+bool tvi_writes_fragments(const tvi_transfer *transfer)
+{
+    const tvi_storage *dst = transfer->dst.storage;
+    tvi_side unused;
+    if (dst->class != &RESHAPE || !dst->has_encoded || dst->device ||
+        unflatten(&transfer->dst, &transfer->shape, &unused) < 0)
+        return false;
+    tvi_transfer joined = *transfer;
+    join_rows(&joined, &joined.dst);
+    int axes = 0;
+    for (int i = 0; i < joined.shape.rank; i++)
+        axes += joined.shape.v[i] > 1;
+    return axes > 1;
+}
+
 /// Works out a size of -1, and checks the count.
 static tv_status settle_shape(const tv_view *view, const tv_extents *asked, tv_extents *shape)
 {

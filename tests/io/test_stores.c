@@ -174,6 +174,13 @@ TEST(a_lazy_view_does_not_decode_chunks_again_and_again)
     CHECK(chunks_read <= 2 * 32);
     TV_AUTO tv_view *expected = reshaped(values);
     check_equal(other, expected);
+
+    TV_AUTO tv_view *backwards = tv_flip(other, 0);
+    TV_AUTO tv_view *flipped = tv_flip(expected, 0);
+    chunks_written = 0;
+    OK(tv_copy(rows, backwards, &(tv_copy_options){.budget = 4 * N * N * N}));
+    CHECK(chunks_written <= 2 * 32);
+    check_equal(rows, flipped);
     end();
 }
 

@@ -110,6 +110,23 @@ def test_consolidated_metadata_is_renewed(version):
     assert_same(group["sub/b"][...], X[0])
 
 
+def test_consolidated_metadata_misses_no_concurrent_change():
+    tv.save("g.zarr", {f"old{i}": X[0] for i in range(30)})
+    zarr.consolidate_metadata("g.zarr")
+
+    def change(name):
+        tv.save("g.zarr", X[0], name=name)
+        if name[0] == "a":
+            tv.File("g.zarr", "r+").set_attributes({"last": name})
+
+    for i in range(10):
+        with ThreadPoolExecutor(4) as pool:
+            list(pool.map(change, [f"{letter}{i}" for letter in "abcd"]))
+        root = json.loads(Path("g.zarr/zarr.json").read_text())
+        assert len(root["consolidated_metadata"]["metadata"]) == 34 + 4 * i
+        assert root["attributes"] == {"last": f"a{i}"}
+
+
 @pytest.mark.parametrize(
     ("dtype", "fill"),
     [("float32", np.nan), ("float64", -np.inf), ("uint64", 2**64 - 1), ("complex64", 1 - 2j)],

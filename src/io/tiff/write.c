@@ -8,9 +8,10 @@
 enum {
     STRIP_BYTES = 256 * 1024,
     TILE_UNIT = 16,
-    DATA_START = 64, ///< past the header, and aligned
-    PAGE_OVERHEAD = 1024
+    DATA_START = 64 ///< past the header, and aligned
 };
+
+static constexpr double PAGE_OVERHEAD = 1024;
 
 static const struct {
     const char *name;

@@ -1,6 +1,7 @@
 // The documents of arrays and groups in a store.
 #include "io/zarr/node.h"
 
+#include "io/folder.h"
 #include "io/formats.h"
 
 #include <strings.h>
@@ -250,7 +251,9 @@ static tv_status add_copy(void *copies, const char *path, const tvi_node *node)
     return TV_OK;
 }
 
-static tv_status renew_copy(const tv_store *store)
+/// Unless `unlocked` is NULL, this starts again under the lock of that folder once it finds work,
+/// so that the last writer is also the last to look.
+static tv_status renew_copy(const tv_store *store, const char *unlocked)
 {
     TVI_NODE root;
     TVI_JSON *separate = NULL;
@@ -262,6 +265,13 @@ static tv_status renew_copy(const tv_store *store)
                  : tvi_json_get(root.document, "consolidated_metadata", json_type_object);
     if (!holder || !root.is_group)
         return TV_OK;
+    if (unlocked) {
+        tvi_file lock;
+        tvi_lock_folder(&lock, unlocked);
+        tv_status status = renew_copy(store, NULL);
+        tvi_unlock_folder(&lock);
+        return status;
+    }
     json_object *copies = tvi_json_put_object(holder, "metadata");
     if (separate)
         TV_TRY(add_copy(copies, "", &root));
@@ -288,7 +298,7 @@ tv_status tvi_zarr_reconsolidate(const char *path)
          *slash = '\0') {
         tv_store store;
         TV_TRY(tv_directory_store(folder, &store));
-        tv_status status = renew_copy(&store);
+        tv_status status = renew_copy(&store, folder);
         tv_store_close(&store);
         TV_TRY(tvi_blame(folder, status));
     }

@@ -1,6 +1,7 @@
 // Opening a Zarr store, and changing the shapes and attributes in it.
 #include "io/zarr/zarr.h"
 
+#include "io/folder.h"
 #include "io/formats.h"
 #include "io/zarr/array.h"
 
@@ -102,17 +103,20 @@ static tv_status change_node(const hierarchy *h, const char *prefix, edit *chang
 {
     TVI_NODE node;
     TV_TRY(read_node(h, prefix, &node));
-    // A group has just one thing to change, and other tools would stumble over a lock file in it.
+    TVI_OWN char *path = h->folder ? tvi_path(h->folder, prefix) : NULL;
+    TVI_NEED(path || !h->folder);
+    // Other tools would stumble over a lock file in a group. Its attributes need a lock only where
+    // they share a document with consolidated metadata.
     void *lock = NULL;
+    tvi_file folder = {.descriptor = -1};
     if (!node.is_group)
         TV_TRY(tvi_store_lock(&h->store, prefix, TVI_METADATA_SLOT, &lock));
+    else if (path && tvi_json_get(node.document, "consolidated_metadata", json_type_object))
+        tvi_lock_folder(&folder, path);
     tv_status status = rewrite_node(h, prefix, change, argument);
     tvi_store_unlock(&h->store, lock);
-    if (status != TV_OK || !h->folder)
-        return status;
-    TVI_OWN char *path = tvi_path(h->folder, prefix);
-    TVI_NEED(path);
-    return tvi_zarr_reconsolidate(path);
+    tvi_unlock_folder(&folder);
+    return status == TV_OK && path ? tvi_zarr_reconsolidate(path) : status;
 }
 
 static tv_status put_attributes(tvi_node *node, const void *text)
