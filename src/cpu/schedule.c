@@ -86,7 +86,10 @@ static void choose_path(tvi_schedule *s, const tvi_pipeline *pipeline)
     s->dense_source = s->dense_columns && s->rows.loop < 0 &&
                       is_dense(&s->columns, false, s->rows.count * s->src_width);
     s->stream &= s->dense_rows && unbroken_bytes(s) >= TVI_LEAST_STREAMED_RUN;
-    if (beyond_cache && (s->stream || s->mover != TVI_SHUFFLE))
+    // A shuffle prefetches along its own way, which is enough where that is long.
+    bool needs_help = s->mover != TVI_SHUFFLE ||
+                      (s->stream && s->lap_pixels * s->pattern.src_pitch < 4 * TVI_RUN_AHEAD);
+    if (beyond_cache && needs_help)
         s->lookahead =
             tvi_ceil_div(TVI_PREFETCH_DISTANCE, s->rows.count * s->columns.count * s->src_width);
     s->buffered = s->stream || (pipeline->count > 0 && !s->convert_first) ||
