@@ -71,6 +71,10 @@ bool tvi_pattern_reorder(tvi_pattern *pattern, const tvi_pixel *pixel)
     pattern->dst_pitch = pixel->count * pixel->width;
     pattern->pixels = (int)(table_of(pattern) / pattern->dst_pitch);
     pattern->rows = pattern->outputs = 1;
+    // A few pixels fewer may spare a second load.
+    int in_one = (int)(table_of(pattern) / tvi_max(tvi_abs(pixel->pitch), 1));
+    if (in_one < pattern->pixels && 4 * in_one >= 3 * pattern->pixels)
+        pattern->pixels = in_one;
     // A step that moves one cell is no better than moving that cell.
     return pattern->pixels * pixel->count > 1 && load_window(pattern, pixel);
 }

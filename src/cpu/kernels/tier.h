@@ -37,11 +37,12 @@ extern tvi_convert_kernel *const TIER(convert)[TVI_LOADS][TVI_STORES];
 extern tvi_convert_kernel *const TIER(map)[TVI_MAPS];
 
 /// Steps `at` through `count` in blocks. The last block moves back to end with the rest, which
-/// spares every kernel a tail.
+/// spares every kernel a tail. Only an addition is carried from one turn to the next.
 // NOLINTBEGIN(bugprone-macro-parentheses): `at` is declared here.
 #define EACH_BLOCK(at, count, block)                                                               \
-    for (int64_t at = 0, at##_last = (count) - (block); at <= at##_last;                           \
-         at = at == at##_last ? at + 1 : tvi_min(at + (block), at##_last))
+    for (int64_t at##_last = (count) - (block), at##_end = at##_last < 0 ? 0 : (count),            \
+                 at##_next = 0, at = 0;                                                            \
+         at##_next < at##_end; at##_next += (block), at = tvi_min(at##_next, at##_last))
 // NOLINTEND(bugprone-macro-parentheses)
 
 /// Prefetches further along a run, which goes forward if `direction` is positive.
