@@ -34,8 +34,8 @@ def sample(shape: Shape, name: str) -> Any:
     """Random values that every type can hold, so that all libraries agree on the result."""
     rng = np.random.default_rng(0)
     pool = (rng.random(1 << 16 | 1) * 110).astype(np.float32)
-    pool = pool > 55 if name == "bool" else pool.astype(dtype(name))
-    return np.resize(pool, shape).astype(dtype(name), copy=False)
+    typed = pool > 55 if name == "bool" else pool.astype(dtype(name))
+    return np.resize(typed, shape).astype(dtype(name), copy=False)
 
 
 def shifted(array: Any, elements: int) -> Any:
@@ -53,8 +53,8 @@ def tensor(array: Any) -> Any:
 
 def torch_source(view: Any) -> Callable[[], Any]:
     """PyTorch has no negative strides, and must flip by a copy each time."""
-    flipped = [axis for axis, stride in enumerate(view.strides) if stride < 0]
-    source = tensor(np.flip(view, tuple(flipped)))
+    flipped = tuple(axis for axis, stride in enumerate(view.strides) if stride < 0)
+    source = tensor(np.flip(view, flipped))
     if not flipped:
         return lambda: source
     bits = source if view.itemsize > 8 else tensor(np.flip(view, flipped).view(f"i{view.itemsize}"))
