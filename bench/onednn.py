@@ -12,6 +12,7 @@ from typing import Any
 
 _PATH = os.environ.get("TENVIEW_BENCH_ONEDNN")
 _library = ctypes.CDLL(_PATH) if _PATH else None
+_threads = 0
 
 _TYPES = {"float16": 1, "bfloat16": 2, "float32": 3, "int32": 4, "int8": 5, "uint8": 6}
 _TYPES |= {"float64": 7, "float8_e5m2": 9, "float8_e4m3fn": 10, "int4": 11}
@@ -35,6 +36,8 @@ def version() -> str | None:
 
 
 def set_threads(count: int) -> None:
+    global _threads
+    _threads = count
     if _library:
         _library.omp_set_num_threads(count)
 
@@ -77,6 +80,18 @@ def reorder(
     `scales` have the tensors' rank, and belong to the narrower of them. With `int4`, `src` is a
     matrix of bytes that hold two elements each.
     """
+    # A primitive keeps the number of threads that it was built under.
+    first = _build(dst, src, scales, int4)
+    built = {_threads: first}
+
+    def run() -> object:
+        call = built.get(_threads) or built.setdefault(_threads, _build(dst, src, scales, int4))
+        return call and call()
+
+    return first and run
+
+
+def _build(dst: Any, src: Any, scales: Any, int4: bool) -> Callable[[], object] | None:
     library = _library
     if not library or src.ndim > _MAX_RANK:
         return None

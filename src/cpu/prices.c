@@ -48,7 +48,7 @@ int64_t tvi_price_transposing(const tvi_shaper *b)
         cost = rows * TVI_VECTOR_COST;
     else if (rows < block_rows || columns * s->width < vector)
         cost += rows * TVI_RUN_COST;
-    if (rows < block_rows || s->sifting)
+    if (rows < block_rows || (s->staged && !s->convert_first))
         cost += columns * TVI_RUN_COST;
     return tvi_per_cell(s, cost);
 }

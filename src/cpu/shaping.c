@@ -147,8 +147,8 @@ static int64_t shape_transpose(tvi_shaper *b)
     return tvi_price_transposing(b);
 }
 
-/// Transposes columns that have gaps or another order in the source, and so are first sifted.
-static int64_t shape_sifted_transpose(tvi_shaper *b)
+/// Transposes columns that have gaps or another order in the source, and so are first gathered.
+static int64_t shape_gathered_transpose(tvi_shaper *b)
 {
     tvi_schedule *s = b->s;
     if (!tvi_starts_dense(b) || !is_transposable(s->src_width))
@@ -161,7 +161,7 @@ static int64_t shape_sifted_transpose(tvi_shaper *b)
     int64_t cost = tvi_price_gathering(b, &s->rows);
     s->staged = true;
     s->mover = TVI_TRANSPOSE;
-    return s->sifting ? cost + tvi_price_transposing(b) : INT64_MAX;
+    return s->rows.count > 1 ? cost + tvi_price_transposing(b) : INT64_MAX;
 }
 
 static int64_t longest_source_stride(const tvi_run *run)
@@ -170,6 +170,20 @@ static int64_t longest_source_stride(const tvi_run *run)
     for (int i = 0; i < run->rank; i++)
         longest = tvi_max(longest, tvi_abs(run->axes[i].src));
     return longest;
+}
+
+/// True if more of a run's source lines fall into one set than it holds. Neighbours within a line
+/// count once.
+static bool crowds_a_set(const tvi_run *run)
+{
+    tvi_run apart = {.count = 1};
+    for (const tvi_axis *axis = run->axes; axis < run->axes + run->rank; axis++) {
+        if (tvi_abs(axis->src) >= TVI_CACHE_LINE) {
+            apart.axes[apart.rank++] = *axis;
+            apart.count *= axis->size;
+        }
+    }
+    return tvi_crowding(&apart, false, apart.count) > TVI_MOST_IN_A_SET;
 }
 
 /// True if some free axis is finer in the source than one of the columns, so that its cells share
@@ -214,11 +228,15 @@ static int64_t shape_gather(tvi_shaper *b)
             break;
     }
     s->mover = TVI_GATHER;
+    // Rows that share lines of the source must fetch them again where those crowd a set.
+    if (s->rows.rank > 0 && tvi_abs(s->rows.axes[0].src) < TVI_CACHE_LINE &&
+        s->bytes > TVI_FIRST_LEVEL_CACHE && crowds_a_set(&s->columns))
+        cost *= TVI_CROWDED_COST;
     return cost + tvi_per_cell(s, s->rows.count * TVI_RUN_COST);
 }
 
 /// Each of these shapes a tile, and returns what a cell then costs.
-static int64_t (*const SHAPES[])(tvi_shaper *) = {shape_transpose, shape_sifted_transpose,
+static int64_t (*const SHAPES[])(tvi_shaper *) = {shape_transpose, shape_gathered_transpose,
                                                   shape_gather};
 
 static void take_cheapest_shape(tvi_shaper *b)

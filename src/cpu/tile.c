@@ -374,7 +374,7 @@ static void prepare_tables(tvi_scratch *scratch, const tvi_schedule *s)
         scratch->run_dst[run++] = scratch->row_dst[row];
     if (s->mover != TVI_SHUFFLE)
         tvi_run_offsets(&s->columns, false, scratch->column_src);
-    if (s->mover == TVI_GATHER || s->sifting)
+    if (s->mover == TVI_GATHER || (s->mover == TVI_TRANSPOSE && !s->dense_columns))
         tvi_run_offsets(&s->rows, false, scratch->row_src);
     if (s->sifting)
         scratch->sieves[0].bytes = scratch->sieves[1].bytes = 0;

@@ -70,6 +70,7 @@
 #define TVI_LANE_COST 80
 #define TVI_RUN_COST 300
 #define TVI_TILE_COST 10000
+#define TVI_CROWDED_COST 4 ///< a factor, for gathering from lines that do not stay in the cache
 
 /// Making a sieve pays once it gathers this many runs. They are best about this long.
 #define TVI_LEAST_SIFTED_RUNS 16

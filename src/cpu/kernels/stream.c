@@ -76,6 +76,16 @@ void TIER(fence)(void)
 
 void TIER(stream)(uint8_t *dst, const uint8_t *src, int64_t bytes)
 {
-    for (int64_t at = 0; at < bytes; at += LINE)
+    // A load waits for an earlier store to the same place in another page, so loads go first.
+    int64_t at = 0;
+    for (vu8 v[8]; at + (int64_t)sizeof v <= bytes; at += (int64_t)sizeof v) {
+        TVI_UNROLL
+        for (int i = 0; i < 8; i++)
+            v[i] = simd_load(src + at + i * SIMD_BYTES);
+        TVI_UNROLL
+        for (int i = 0; i < 8; i++)
+            simd_stream(dst + at + i * SIMD_BYTES, v[i]);
+    }
+    for (; at < bytes; at += LINE)
         stream_line(dst + at, src + at);
 }
