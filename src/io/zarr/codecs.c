@@ -305,14 +305,6 @@ void tvi_coders_describe(const tvi_coders *coders, char *text, size_t size, bool
     }
 }
 
-bool tvi_coders_are_checksums(const tvi_coders *coders)
-{
-    for (int i = 0; i < coders->count; i++)
-        if (coders->each[i].codec->encode != crc_encode)
-            return false;
-    return true;
-}
-
 // Running -----------------------------------------------------------------------------------------
 
 /// No sane compressor makes its input an eighth larger.

@@ -37,7 +37,6 @@ void tvi_coders_describe(const tvi_coders *coders, char *text, size_t size, bool
 
 /// The size of `size` bytes once encoded: at most, and exactly if all codecs are checksums.
 size_t tvi_coders_bound(const tvi_coders *coders, size_t size);
-bool tvi_coders_are_checksums(const tvi_coders *coders);
 
 /// Both replace `data` by the result, which lies in the workspace unless there are no codecs.
 /// Decoding fails if that would exceed `most` bytes.
