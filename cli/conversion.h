@@ -15,7 +15,7 @@ typedef struct conversion {
     const arguments *given;
     step_rules rules;
     tv_encoding asked;  ///< by the options
-    const char *format; ///< of the destination, as from tv_format_for_path()
+    const char *format; ///< of the destination, as from tv_file_format_for_path()
     bool to_zarr2;
 
     tv_entry *entries;

@@ -130,7 +130,7 @@ static bool is_directory(const char *path)
 
 static bool implies_format(const char *path)
 {
-    return tv_format_for_path(path, NULL) != NULL;
+    return tv_file_format_for_path(path, NULL) != NULL;
 }
 
 /// What is added to a store takes its version, unless the option says otherwise.
@@ -157,7 +157,7 @@ static tv_status choose_destination(job *j, const char *argument)
         is_directory(c->from->path) && strcmp(tv_file_format(c->from->file), "safetensors") == 0;
     if (from_model && !j->write.format && !implies_format(j->path))
         j->write.format = "model";
-    if (!(c->format = tv_format_for_path(j->path, j->write.format)))
+    if (!(c->format = tv_file_format_for_path(j->path, j->write.format)))
         return tv_last_status();
     if (writes(c, "model") && from_model && !c->from->is_one &&
         fnmatch("*.index.json", j->path, FNM_CASEFOLD) != 0)

@@ -127,7 +127,7 @@ static tv_status compare_all(const source *sides, const tv_compare_options *opti
 
 static bool is_raw_name(const char *path)
 {
-    const char *format = tv_format_for_path(path, NULL);
+    const char *format = tv_file_format_for_path(path, NULL);
     return format && strcmp(format, "raw") == 0;
 }
 

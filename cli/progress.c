@@ -51,7 +51,7 @@ static void advance(void *context, int64_t bytes)
 void begin_progress(progress *p, tv_copy_options *options)
 {
     p->start = seconds();
-    options->cancelled_context = p;
+    options->context = p;
     options->progress = isatty(STDERR_FILENO) ? advance : NULL;
 }
 

@@ -121,12 +121,4 @@ TV_API tv_status tv_check_cancelled(void);
 
 TV_END_DECLS
 
-/// Returns from the function if `call` does not give TV_OK.
-#define TV_TRY(call)                                                                               \
-    do {                                                                                           \
-        tv_status tv_try_status_ = (call);                                                         \
-        if (tv_try_status_ != TV_OK)                                                               \
-            return tv_try_status_;                                                                 \
-    } while (0)
-
 #endif

@@ -54,9 +54,9 @@ typedef struct tv_copy_options {
     /// Asked now and then during a long copy, on the calling thread. If it returns true, the copy
     /// fails with TV_ERR_CANCELLED.
     bool (*cancelled)(void *context);
-    void *cancelled_context;
+    void *context; ///< for `cancelled` and `progress`
     /// Told now and then, on the calling thread, how many more bytes have gone into storage that is
-    /// not memory. It is given `cancelled_context` too.
+    /// not memory.
     void (*progress)(void *context, int64_t bytes);
     void *reserved[8];
 } tv_copy_options;

@@ -39,8 +39,7 @@ TV_API bool tv_extents_equal(const tv_extents *a, const tv_extents *b);
 /// product overflows.
 TV_API int64_t tv_extents_count(const tv_extents *shape);
 
-/// Writes "(2, 3)". Like every function here that writes text, it works as snprintf does: the text
-/// is cut to fit `size` and always ended, and the result is the length of the whole.
+/// Writes "(2, 3)".
 TV_API size_t tv_extents_format(const tv_extents *extents, char *text, size_t size);
 
 /// Extents of ranks 1 to 5 have names: n; h w; c h w; n c h w; n c d h w. This returns the

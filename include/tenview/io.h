@@ -150,7 +150,7 @@ TV_API tv_view *tv_create(const char *path, tv_dtype dtype, const tv_extents *sh
 /// The format that saving to `path` gives, under the option `format`, which may be NULL. That is
 /// "zarr" for either version, "model" for safetensors in a directory or with an index, and NULL
 /// after a failure.
-TV_API const char *tv_format_for_path(const char *path, const char *format);
+TV_API const char *tv_file_format_for_path(const char *path, const char *format);
 
 // Asking a view -----------------------------------------------------------------------------------
 

@@ -15,7 +15,6 @@ typedef enum tv_byte_order {
 /// See device.h.
 typedef struct tv_device tv_device;
 
-/// In every options struct, zero is the default, and a NULL pointer stands for all defaults.
 typedef struct tv_alloc_options {
     const char *axes;              ///< names, as for tv_with_axes()
     const char *const *axis_names; ///< or one string for each axis, as for tv_with_axis_names()

@@ -20,7 +20,7 @@ TV_API tv_view *tv_subtensor(tv_view *parent, const tv_region *region, unsigned 
 TV_API tv_view *tv_parent(const tv_view *view);
 
 /// Where a sub-tensor starts in its parent; zeros for any other view.
-TV_API tv_extents tv_coordinates(const tv_view *view);
+TV_API tv_extents tv_origin(const tv_view *view);
 
 /// Cuts a view along `axis` into `count` sub-tensors of the given sizes, which add up to the axis,
 /// or of equal sizes if `sizes` is NULL. On success each of `parts` is a new reference.

@@ -17,7 +17,7 @@ typedef struct tv_tensor_layout {
 
 /// Sets `layout` to that of a view, within the whole buffer that the view looks at. Fails with
 /// TV_ERR_CAPABILITY for a view that has no strides, such as a file or a join.
-TV_API tv_status tv_tensor_layout_of(tv_tensor_layout *layout, const tv_view *view);
+TV_API tv_status tv_tensor_layout_of(const tv_view *view, tv_tensor_layout *layout);
 
 /// Sets `layout` to that of a tensor that starts its buffer, last axis fastest, with no gaps.
 TV_API tv_status tv_tensor_layout_packed(tv_tensor_layout *layout, tv_dtype dtype,

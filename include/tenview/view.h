@@ -1,8 +1,7 @@
 // Views: their lifetime, and what can be asked of any of them.
 //
-// Arguments are borrowed; a returned view is a new reference, to be released. A function that is
-// given a NULL view fails with the thread's last failure, so a chain of calls needs one check, at
-// its end. Queries that cannot fail return zero for a NULL view.
+// A function that is given a NULL view fails with the thread's last failure, so a chain of calls
+// needs one check, at its end. Queries that cannot fail return zero for a NULL view.
 //
 // Many threads may read a view, and write disjoint regions of it, at once.
 #ifndef TENVIEW_VIEW_H
@@ -52,8 +51,7 @@ TV_API tv_extents tv_shape(const tv_view *view);
 /// The number of elements.
 TV_API int64_t tv_count(const tv_view *view);
 
-/// The size along one axis. Here and everywhere, axis -1 is the innermost. Fails, and returns -1,
-/// if there is no such axis.
+/// The size along one axis. Fails, and returns -1, if there is no such axis.
 TV_API int64_t tv_size(const tv_view *view, int axis);
 
 /// The name of an axis, valid while the view lives, or NULL if it has none.

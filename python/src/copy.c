@@ -31,7 +31,7 @@ static bool signal_was_raised(void *context)
 tv_copy_options *make_interruptible(interruptible *state)
 {
     state->options.cancelled = signal_was_raised;
-    state->options.cancelled_context = state;
+    state->options.context = state;
     state->last_look = 0;
     return &state->options;
 }

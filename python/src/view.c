@@ -138,7 +138,7 @@ static GETTER(get_parent)
 
 static GETTER(get_origin)
 {
-    tv_extents origin = tv_coordinates(view_of(self));
+    tv_extents origin = tv_origin(view_of(self));
     return from_extents(&origin);
 }
 

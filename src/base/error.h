@@ -1,4 +1,4 @@
-// Failures inside the library. tv_fail() and TV_TRY are public, in backend.h.
+// Failures inside the library. tv_fail() is public, in backend.h.
 #pragma once
 
 #include <tenview/backend.h>

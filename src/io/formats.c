@@ -183,7 +183,7 @@ const tvi_format *tvi_format_to_write(const char *path, const char *name)
     return format ? tvi_if_built(format, path) : NULL;
 }
 
-const char *tv_format_for_path(const char *path, const char *format)
+const char *tv_file_format_for_path(const char *path, const char *format)
 {
     const tvi_format *found = tvi_format_to_write(path, format);
     return found == &TVI_CHECKPOINT ? "model" : found ? found->name : NULL;

@@ -75,7 +75,7 @@ static tv_status read_member(member *m, uint8_t *data, size_t *size)
     }
     const tv_copy_options *copy = &m->w->copy;
     if (copy->progress)
-        copy->progress(copy->cancelled_context, count * item);
+        copy->progress(copy->context, count * item);
     TV_TRY(tvi_poll_options(copy));
     return m->flat ? tv_read(m->flat, TV_REGION((at / item), (count)), data, *size)
                    : tvi_file_read(&m->spool, data, *size, at);

@@ -139,7 +139,7 @@ tv_status tvi_split_codec(const char *text, char name[TVI_CODEC_NAME_SIZE], int 
 
 tv_status tvi_poll_options(const tv_copy_options *options)
 {
-    if (options && options->cancelled && options->cancelled(options->cancelled_context))
+    if (options && options->cancelled && options->cancelled(options->context))
         return TVI_REFUSE(TV_ERR_CANCELLED, "the copy was cancelled");
     return TV_OK;
 }

@@ -212,7 +212,7 @@ void tvi_copier_init(tvi_copier *copier, const tv_copy_options *options)
     if (!options)
         return;
     copier->control.cancelled = options->cancelled;
-    copier->control.context = options->cancelled_context;
+    copier->control.context = options->context;
     copier->progress = options->progress;
     if (options->budget > 0)
         copier->budget = options->budget < INT64_MAX ? (int64_t)options->budget : INT64_MAX;

@@ -159,7 +159,7 @@ tv_status tv_placement_of(const tv_view *view, tv_placement *placement)
     TV_TRY(tvi_pin(view));
     tv_status status = tvi_check_unmapped(view->storage->allocation);
     placement->buffer = view->storage->allocation->buffer;
-    tv_tensor_layout_of(&placement->layout, view);
+    tv_tensor_layout_of(view, &placement->layout);
     tvi_unpin(view);
     return status;
 }

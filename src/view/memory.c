@@ -250,7 +250,7 @@ void tvi_publish_layout(tv_tensor_layout *out, const tvi_layout *layout)
     tv_extents_from(&out->strides, layout->strides, (size_t)layout->shape.rank);
 }
 
-tv_status tv_tensor_layout_of(tv_tensor_layout *layout, const tv_view *view)
+tv_status tv_tensor_layout_of(const tv_view *view, tv_tensor_layout *layout)
 {
     tvi_layout lowered;
     TV_TRY(lower(view, &lowered));

@@ -12,7 +12,7 @@ tv_view *tv_parent(const tv_view *view)
     return view ? view->parent : NULL;
 }
 
-tv_extents tv_coordinates(const tv_view *view)
+tv_extents tv_origin(const tv_view *view)
 {
     tv_extents coordinates = {.rank = tv_rank(view)};
     for (int i = 0; tv_parent(view) && i < view->rank; i++) {
@@ -57,8 +57,8 @@ static tv_status grow(tv_view *view, tv_extents end, bool set_sizes)
             if (set_sizes)
                 view->dims[i].size = end.v[i];
         }
-        tv_extents coordinates = tv_coordinates(view);
-        TV_TRY(tv_extents_add(&end, &end, &coordinates));
+        tv_extents origin = tv_origin(view);
+        TV_TRY(tv_extents_add(&end, &end, &origin));
         allowed = view->extends_parent;
     }
     return TV_OK;

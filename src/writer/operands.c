@@ -208,7 +208,7 @@ tv_tensor *tv_k_tensor_like(tv_writer *writer, const char *name, const tv_view *
 {
     tvi_memory *memory = declare(writer, "tensor", name);
     tv_tensor_layout layout;
-    if (!memory || !tvi_accept(writer, tv_tensor_layout_of(&layout, view)))
+    if (!memory || !tvi_accept(writer, tv_tensor_layout_of(view, &layout)))
         return NULL;
     return describe(writer, memory, &layout, options);
 }

@@ -91,7 +91,7 @@ TEST(a_long_copy_can_be_cancelled)
     OK(tv_set_threads(1));
     TV_AUTO tv_view *one = tv_zeros(TV_U8, TV_EXTENTS(), NULL);
     TV_AUTO tv_view *out = tv_empty(TV_U8, TV_EXTENTS(200 << 20), NULL);
-    FAILS(tv_copy(out, one, &(tv_copy_options){.cancelled = always, .cancelled_context = &calls}),
+    FAILS(tv_copy(out, one, &(tv_copy_options){.cancelled = always, .context = &calls}),
           TV_ERR_CANCELLED, "cancelled");
     CHECK(calls == 1);
 }

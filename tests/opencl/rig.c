@@ -34,7 +34,7 @@ int by_effort(int least, int usual, int most)
 operand operand_of(tv_view *view)
 {
     operand result = {};
-    OK(tv_tensor_layout_of(&result.layout, view));
+    OK(tv_tensor_layout_of(view, &result.layout));
     result.bytes = view->storage->buffer;
     result.size = (size_t)tvi_layout_span(&view->storage->layout).end;
     return result;
