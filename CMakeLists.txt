@@ -2,7 +2,8 @@ cmake_minimum_required(VERSION 4.4)
 
 file(STRINGS include/tenview/base.h version_line REGEX "define TV_VERSION")
 string(REGEX MATCH "[0-9.]+" version "${version_line}")
-project(tenview VERSION ${version} LANGUAGES C)
+project(tenview VERSION ${version} LANGUAGES C
+  DESCRIPTION "N-dimensional views and one-pass copies")
 
 if(NOT (CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_C_COMPILER_VERSION VERSION_GREATER_EQUAL 16) AND
    NOT (CMAKE_C_COMPILER_ID STREQUAL Clang AND CMAKE_C_COMPILER_VERSION VERSION_GREATER_EQUAL 22))
@@ -12,6 +13,7 @@ endif()
 
 option(BUILD_SHARED_LIBS "Build shared libraries rather than static ones" OFF)
 option(TENVIEW_CLI "Build the tenview program (needs json-c)" ${PROJECT_IS_TOP_LEVEL})
+option(TENVIEW_INSTALL "Install the libraries, their headers and the program" ${PROJECT_IS_TOP_LEVEL})
 option(TENVIEW_EXAMPLES "Build the examples" OFF)
 option(TENVIEW_PYTHON "Build the Python package into <build>/python" OFF)
 option(TENVIEW_TESTS "Build the C tests (needs cmocka)" OFF)
@@ -35,8 +37,13 @@ add_compile_options(
   -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wvla
   $<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes> $<$<COMPILE_LANGUAGE:C>:-Wmissing-prototypes>
   # Results must not depend on the compiler's mood, nor on a parent project's flags.
-  -fno-fast-math -ffp-contract=off -fno-math-errno)
+  -fno-fast-math -ffp-contract=off -fno-math-errno
+  # A parent project that names no build type would otherwise get unoptimised kernels.
+  $<$<CONFIG:>:-O3>)
 
+if(TENVIEW_TESTS)
+  enable_language(CXX)
+endif()
 enable_testing()
 add_subdirectory(src)
 if(TENVIEW_CLI)
@@ -53,4 +60,9 @@ if(TENVIEW_TESTS)
 endif()
 if(TENVIEW_BENCH)
   add_subdirectory(bench)
+endif()
+
+include(cmake/pkg-config.cmake)
+if(TENVIEW_INSTALL)
+  include(cmake/install.cmake)
 endif()

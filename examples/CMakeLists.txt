@@ -10,6 +10,12 @@ add_test(NAME example_camera_to_model COMMAND camera_to_model)
 add_test(NAME example_channel_concat COMMAND channel_concat)
 add_test(NAME example_procedural_volume COMMAND procedural_volume)
 
+if(CMAKE_CXX_COMPILER_LOADED)
+  add_executable(video_frames video_frames.cpp)
+  target_link_libraries(video_frames PRIVATE tenview::tenview)
+  add_test(NAME example_video_frames COMMAND video_frames)
+endif()
+
 # Kernels that check their own results. They run as tests where there must be a device.
 foreach(name add_exp concat_halves convolution matrix_product)
   add_executable(${name} kernels/${name}.c kernels/harness.c)

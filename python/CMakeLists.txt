@@ -12,6 +12,10 @@ set_target_properties(tenview_python PROPERTIES
 
 if(SKBUILD)
   install(TARGETS tenview_python DESTINATION tenview)
+  if(TARGET tenview_cli)
+    install(TARGETS tenview_cli DESTINATION ${SKBUILD_SCRIPTS_DIR})
+    install(FILES ${PROJECT_SOURCE_DIR}/cli/tenview.1 DESTINATION ${SKBUILD_DATA_DIR}/share/man/man1)
+  endif()
 else()
   file(MAKE_DIRECTORY ${package})
   file(GLOB modules CONFIGURE_DEPENDS tenview/*.py)

@@ -4,6 +4,15 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 say() { printf '\n== %s\n' "$*" >&2; }
 
+# quietly COMMAND...: shows what it printed only if it fails.
+quietly() {
+    local log
+    log=$("$@" 2>&1) || {
+        echo "$log" >&2
+        return 1
+    }
+}
+
 # need_packages NAME...: installs those Debian or Ubuntu packages that are missing.
 need_packages() {
     if ! command -v dpkg-query >/dev/null; then
@@ -25,21 +34,26 @@ need_packages() {
 
 # What the build needs beside GCC and CMake, whose versions CMakeLists.txt checks.
 need_libraries() {
-    need_packages libc6-dev ninja-build pkg-config libjson-c-dev libzstd-dev libdeflate-dev \
+    need_packages binutils libc6-dev ninja-build pkg-config libjson-c-dev libzstd-dev libdeflate-dev \
         libblosc-dev liblz4-dev libisal-dev libzip-dev libtiff-dev libpng-dev libjpeg-dev opencl-c-headers
 }
 
-# What the preset "dev" builds with, and the environment .venv.
-need_everything() {
-    need_libraries
-    need_packages libcmocka-dev libdlpack-dev ca-certificates python3 python3-dev python3-venv
-    need_packages ocl-icd-libopencl1 pocl-opencl-icd
+# Python with its headers, and the environment .venv.
+need_venv() {
+    need_packages ca-certificates python3 python3-dev python3-venv
     local python=python3
     if ! python3 -c 'import sys; sys.exit(sys.version_info < (3, 11))'; then
         python=python3.11
         need_packages python3.11 python3.11-dev python3.11-venv
     fi
     [ -x .venv/bin/pip ] || "$python" -m venv .venv
+}
+
+# What the preset "dev" builds with.
+need_everything() {
+    need_libraries
+    need_packages libcmocka-dev libdlpack-dev mandoc ocl-icd-libopencl1 pocl-opencl-icd
+    need_venv
 }
 
 # need_python FILE: installs a requirements file into .venv, unless that has been done.
@@ -54,11 +68,8 @@ need_python() {
 # build PRESET [CMAKE OPTION...]
 build() {
     say "Building build/$1"
-    local log
-    log=$(cmake --preset "$@" 2>&1 && cmake --build "build/$1" 2>&1) || {
-        echo "$log" >&2
-        return 1
-    }
+    quietly cmake --preset "$@"
+    quietly cmake --build "build/$1"
 }
 
 # run_pytest PRESET [ARGUMENT...]

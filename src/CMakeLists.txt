@@ -31,7 +31,7 @@ target_compile_options(tenview_core PRIVATE -fno-tree-slp-vectorize)
 target_link_libraries(tenview_core PRIVATE Threads::Threads)
 # Idle workers run this library's code, so it must stay loaded.
 target_link_options(tenview_core PRIVATE -Wl,-z,nodelete)
-set_target_properties(tenview_core PROPERTIES OUTPUT_NAME tenview)
+set_target_properties(tenview_core PROPERTIES OUTPUT_NAME tenview EXPORT_NAME tenview)
 add_library(tenview::tenview ALIAS tenview_core)
 
 add_subdirectory(io)
@@ -49,12 +49,13 @@ endif()
 target_link_libraries(tenview_opencl PUBLIC tenview_core PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 # Drivers call back into this library when they free a buffer.
 target_link_options(tenview_opencl PRIVATE -Wl,-z,nodelete)
-set_target_properties(tenview_opencl PROPERTIES OUTPUT_NAME tenview-opencl)
+set_target_properties(tenview_opencl PROPERTIES OUTPUT_NAME tenview-opencl EXPORT_NAME opencl)
 add_library(tenview::opencl ALIAS tenview_opencl)
 
-target_include_directories(tenview_core INTERFACE ${PROJECT_SOURCE_DIR}/include)
+file(GLOB headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/tenview/*.h)
+target_sources(tenview_core PUBLIC FILE_SET HEADERS BASE_DIRS ${PROJECT_SOURCE_DIR}/include FILES ${headers})
 set_target_properties(tenview_core tenview_io tenview_opencl PROPERTIES
   VERSION ${PROJECT_VERSION}
-  SOVERSION ${PROJECT_VERSION_MAJOR}
+  SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR} # before 1.0, a minor version may change the ABI
   ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)

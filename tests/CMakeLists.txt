@@ -2,7 +2,6 @@
 # command line are in python/, and run under pytest.
 find_library(CMOCKA cmocka REQUIRED)
 find_package(Threads REQUIRED)
-enable_language(CXX)
 
 add_library(tenview_test_support STATIC support.c)
 target_include_directories(tenview_test_support PUBLIC . ${PROJECT_SOURCE_DIR}/src)

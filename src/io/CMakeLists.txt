@@ -3,7 +3,7 @@ add_library(tenview_io
   companions.c directory_store.c file.c folder.c formats.c npy.c open.c raw.c rewrite.c save.c
   support.c tensor.c)
 target_link_libraries(tenview_io PUBLIC tenview_core PRIVATE Threads::Threads)
-set_target_properties(tenview_io PROPERTIES OUTPUT_NAME tenview-io)
+set_target_properties(tenview_io PROPERTIES OUTPUT_NAME tenview-io EXPORT_NAME io)
 add_library(tenview::io ALIAS tenview_io)
 
 set(TENVIEW_WITHOUT "" CACHE STRING "Formats to leave out: SAFETENSORS, ZIP, ZARR, TIFF, PNG, JPEG")
@@ -13,7 +13,7 @@ function(add_format name)
   cmake_parse_arguments(PARSE_ARGV 1 format "" "" "NEEDS;SOURCES")
   unset(TENVIEW_${name}_FOUND CACHE)
   if(PKG_CONFIG_FOUND AND NOT name IN_LIST TENVIEW_WITHOUT)
-    pkg_check_modules(TENVIEW_${name} QUIET IMPORTED_TARGET GLOBAL ${format_NEEDS})
+    pkg_check_modules(TENVIEW_${name} QUIET ${format_NEEDS})
   endif()
   if(NOT TENVIEW_${name}_FOUND)
     list(JOIN format_NEEDS ", " needs)
@@ -22,10 +22,10 @@ function(add_format name)
   endif()
   target_sources(tenview_io PRIVATE ${format_SOURCES})
   target_compile_definitions(tenview_io PRIVATE TVI_HAVE_${name})
-  target_link_libraries(tenview_io PRIVATE PkgConfig::TENVIEW_${name})
-  set(libraries ${libraries} ${TENVIEW_${name}_LDFLAGS} PARENT_SCOPE)
+  set(modules ${modules} ${format_NEEDS} PARENT_SCOPE)
 endfunction()
 
+set(modules "")
 set(json json.c json_escapes.c)
 file(GLOB zarr_sources CONFIGURE_DEPENDS zarr/*.c)
 add_format(SAFETENSORS NEEDS json-c SOURCES ${json} safetensors.c checkpoint.c)
@@ -36,10 +36,10 @@ add_format(TIFF NEEDS json-c libtiff-4>=4.5
 add_format(PNG NEEDS libpng SOURCES picture.c png.c)
 add_format(JPEG NEEDS libjpeg SOURCES picture.c jpeg.c)
 
-# For programs that are built without CMake.
-list(REMOVE_DUPLICATES libraries)
-list(JOIN libraries " " libraries)
-file(WRITE ${PROJECT_BINARY_DIR}/lib/tenview-io.pc
-  "Name: tenview-io\nDescription: N-dimensional views of memory and files\n"
-  "Version: ${PROJECT_VERSION}\nCflags: -I${PROJECT_SOURCE_DIR}/include\n"
-  "Libs: -L${PROJECT_BINARY_DIR}/lib -ltenview-io -ltenview ${libraries} -pthread\n")
+# The installed package and the pkg-config files ask for the same modules.
+list(REMOVE_DUPLICATES modules)
+set_target_properties(tenview_io PROPERTIES TENVIEW_MODULES "${modules}")
+if(modules)
+  pkg_check_modules(TENVIEW_FORMATS QUIET REQUIRED IMPORTED_TARGET GLOBAL ${modules})
+  target_link_libraries(tenview_io PRIVATE PkgConfig::TENVIEW_FORMATS)
+endif()

@@ -35,6 +35,7 @@ def blocks_of(page):
 def test_the_examples_run(page, build, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", str(build / "bin"), prepend=os.pathsep)
+    monkeypatch.setenv("PKG_CONFIG_PATH", str(build / "lib" / "pkgconfig"), prepend=os.pathsep)
     variables = {}
     for language, code in blocks_of(page):
         if language == "python":
@@ -43,7 +44,7 @@ def test_the_examples_run(page, build, tmp_path, monkeypatch):
             subprocess.run(["sh", "-e", "-c", code], check=True)
         else:
             Path("example.c").write_text(PROGRAM.format(code))
-            ask = ["pkg-config", "--cflags", "--libs", build / "lib" / "tenview-io.pc"]
+            ask = ["pkg-config", "--cflags", "--libs", "tenview-io", "tenview-opencl"]
             flags = subprocess.check_output(ask, text=True).split()
-            subprocess.run(["cc", "-Werror", "example.c", "-ltenview-opencl", *flags], check=True)
+            subprocess.run(["cc", "-Werror", "example.c", *flags], check=True)
             subprocess.run(["./a.out"], check=True)
