@@ -69,7 +69,9 @@ def compare_copies(suites: Sequence[str], options: argparse.Namespace) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
-    parser.add_argument("suites", nargs="*", help=f"any of {', '.join(SUITES)}; default: all but volume")
+    parser.add_argument(
+        "suites", nargs="*", help=f"any of {', '.join(SUITES)}; default: all but volume"
+    )
     parser.add_argument("--only", default="", help="a regular expression that chooses cases")
     parser.add_argument("--threads", type=int, nargs="+", default=[1, 2])
     parser.add_argument("--seed", type=int, default=random.randrange(10**6), help="of random cases")

@@ -115,6 +115,8 @@ static const layout_case LAYOUTS[] = {
     {TV_I16, TV_I16, E(5, 6, 7),      E(2, 0, 1),    E(0, 1, 2),    BOTH("element by element")},
     {TV_F32, TV_F32, E(67, 131),      E(1, 0),       E(0, 1),       TRANSPOSED},
     {TV_U8,  TV_U8,  E(2, 68, 136),   E(0, 2, 1),    E(0, 1, 2),    TRANSPOSED},
+    {TV_U8,  TV_U8,  E(144, 176),     E(1, 0),       E(0, 1),       TRANSPOSED},
+    {TV_I16, TV_F32, E(72, 136),      E(1, 0),       E(0, 1),       TRANSPOSED},
     {TV_F32, TV_F16, E(20, 18, 3, 5), E(0, 1, 2, 3), E(2, 3, 1, 0), TRANSPOSED},
     {TV_C64, TV_C64, E(2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2), E(7, 2, 12, 0, 9, 4, 11, 1, 6, 10, 3, 8, 5),
                      E(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12),   TRANSPOSED},
@@ -138,12 +140,14 @@ TEST(each_form_of_kernel_is_right)
             AUTO_TWINS dst = make_twins(device, c->to, &c->shape, &c->dst_order, false);
             check_copy(&dst, &src, NULL, c->ways[kind]);
         }
-        AUTO_TWINS src = make_twins(device, TV_U8, TV_EXTENTS(35, 45, 3), NULL, false);
-        AUTO_TWINS dst = make_twins(device, TV_U8, TV_EXTENTS(35, 45, 3), NULL, false);
-        for (int axis = 1; axis <= 2; axis++) { // a mirror, and then its channels reversed
-            CHANGE(src, tv_flip(v, axis));
-            CHANGE(dst, tv_flip(v, 0));
-            check_copy(&dst, &src, NULL, axis == 1 ? "each of 3 channels" : NULL);
+        for (int64_t width = 45; width <= 48; width += 3) { // only 48 is whole vectors
+            AUTO_TWINS src = make_twins(device, TV_U8, TV_EXTENTS(35, width, 3), NULL, false);
+            AUTO_TWINS dst = make_twins(device, TV_U8, TV_EXTENTS(35, width, 3), NULL, false);
+            for (int axis = 1; axis <= 2; axis++) { // a mirror, and then its channels reversed
+                CHANGE(src, tv_flip(v, axis));
+                CHANGE(dst, tv_flip(v, 0));
+                check_copy(&dst, &src, NULL, axis == 1 ? "each of 3 channels" : NULL);
+            }
         }
         tv_device_release(device);
     }

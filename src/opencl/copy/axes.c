@@ -45,7 +45,7 @@ static int finest(const sorting *s, const tv_tensor_layout *tensor)
     return best;
 }
 
-static void flip(tv_tensor_layout *tensor, int axis)
+void tvi_flip(tv_tensor_layout *tensor, int axis)
 {
     tensor->offset += (tensor->shape.v[axis] - 1) * tensor->strides.v[axis];
     tensor->strides.v[axis] *= -1;
@@ -138,7 +138,7 @@ static void take_along_source(sorting *s, int axis)
 {
     if (s->src->strides.v[axis] < 0)
         for (int i = 0; i < s->job->blueprint.tensor_count; i++)
-            flip(&s->job->tensors[i], axis);
+            tvi_flip(&s->job->tensors[i], axis);
     take(s, &s->y, axis);
 }
 

@@ -14,3 +14,5 @@ static inline int64_t tvi_bits(const tv_tensor_layout *tensor)
 {
     return tv_dtype_bits(tensor->dtype);
 }
+
+void tvi_flip(tv_tensor_layout *tensor, int axis);

@@ -50,7 +50,11 @@ typedef struct tvi_blueprint {
     uint8_t batch_axes, y_axes, x_axes, channels;
     uint8_t height, width; ///< of the vectors along Y, and along X
     uint8_t streamed; ///< this many blocks side by side fill cache lines, which are streamed; or 0
+    uint8_t stack;    ///< an item loads this many vectors before it stores any
     bool even_y, even_x;
+    bool whole_x;  ///< no vector along X is cut by the edge
+    bool mirrored; ///< the source is given from its far end along X, so that its vectors can be
+                   ///< aligned
     uint16_t tile_height, tile_width, group;
     uint8_t step_count, tensor_count;
     struct tvi_step_trait {

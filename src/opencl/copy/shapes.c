@@ -133,29 +133,45 @@ static void shape_rows_for_gpu(tvi_job *job)
     const int64_t narrower = tvi_least(bytes_of(job, TVI_DST), bytes_of(job, TVI_SRC));
     int64_t width = tvi_least(TVI_GPU_VECTOR / narrower, 2 * TVI_GPU_VECTOR / wider_side(job));
     if (b->method != TV_METHOD_READ || pace_of(job, TVI_SRC) == TVI_STRIDED)
-        width = tvi_least(width, TVI_GPU_TILE_VECTOR);
+        width = tvi_least(width, TVI_GPU_GATHERED);
+    b->mirrored = b->method == TV_METHOD_READ && pace_of(job, TVI_SRC) == TVI_BACKWARD &&
+                  job->scalars[TVI_SIZE_X] % width == 0 && tvi_bits(&job->tensors[TVI_SRC]) >= 8;
+    if (b->mirrored) {
+        tvi_flip(&job->tensors[TVI_SRC], tvi_vector_axis(b, TVI_SRC));
+        b->tensors[TVI_SRC].reversed ^= b->tensors[TVI_SRC].interleaved;
+    }
     // Unaligned rows go element by element, so neighbouring items should lie close together.
     const int64_t aligned = aligned_width(job, TVI_DST, aligned_width(job, TVI_SRC, width));
-    width = tvi_most(aligned, tvi_least(width, TVI_GPU_TILE_VECTOR / narrower));
-    if (b->form != TVI_FORM_ELEMENTS)
+    width = tvi_most(aligned, tvi_least(width, TVI_GPU_WORD / narrower));
+    if (b->form != TVI_FORM_ELEMENTS) {
         b->width = vector_within(job->scalars[TVI_SIZE_X], width);
+        b->whole_x = job->scalars[TVI_SIZE_X] % b->width == 0;
+        const int64_t read = b->width * tvi_most(b->channels, 1) * bytes_of(job, TVI_SRC);
+        if (b->method == TV_METHOD_READ)
+            b->stack = (uint8_t)tvi_least(power_below(TVI_GPU_ITEM / read), TVI_GPU_MOST_STACKED);
+    }
     job->scalars[TVI_ITEMS_Y] = job->scalars[TVI_SIZE_Y];
     job->scalars[TVI_ITEMS_X] = tvi_parts(job->scalars[TVI_SIZE_X], b->width);
-    const int64_t items = batch_size(job) * job->scalars[TVI_ITEMS_Y] * job->scalars[TVI_ITEMS_X];
-    job->items = tvi_parts(items, b->group) * b->group;
+    const int64_t places = batch_size(job) * job->scalars[TVI_ITEMS_Y] * job->scalars[TVI_ITEMS_X];
+    job->items = tvi_parts(places, b->group * b->stack) * b->group;
 }
 
 /// Vectors in a tile are never cut by an edge.
 static uint8_t tile_vector(const tvi_job *job, int side, int64_t size)
 {
-    const int64_t width = tvi_least(TVI_GPU_TILE_VECTOR, TVI_GPU_VECTOR / wider_side(job));
-    const bool whole = pace_of(job, side) == TVI_FORWARD && size % width == 0 &&
-                       aligned_width(job, side, width) == width;
-    return (uint8_t)(whole ? width : 1);
+    // The tile holds the source's type, of which an item takes at most two accesses' worth.
+    const int64_t bytes = tvi_most(bytes_of(job, side), side == TVI_DST ? wider_side(job) / 2 : 0);
+    // Only two widths are tried, so that few sizes need a kernel of their own.
+    const int64_t widths[] = {TVI_GPU_VECTOR / bytes, tvi_parts(TVI_GPU_WORD, bytes)};
+    for (int i = 0; i < 2 && pace_of(job, side) == TVI_FORWARD; i++)
+        if (size % widths[i] == 0 && aligned_width(job, side, widths[i]) == widths[i])
+            return (uint8_t)widths[i];
+    return 1;
 }
 
 static int64_t tile_side(int64_t size, int64_t most)
 {
+    most = tvi_least(most, TVI_GPU_LONGEST_TILE);
     return tvi_most(tvi_least(power_below(2 * size - 1), most), TVI_GPU_SHORTEST_TILE);
 }
 
@@ -166,14 +182,17 @@ static void shape_tiles_for_gpu(tvi_job *job)
     b->form = TVI_FORM_TILES;
     b->height = tile_vector(job, TVI_SRC, size_y);
     b->width = tile_vector(job, TVI_DST, size_x);
-    const int64_t high = TVI_GPU_TILE << (b->height == TVI_GPU_TILE_VECTOR);
-    const int64_t wide = TVI_GPU_TILE << (b->width == TVI_GPU_TILE_VECTOR);
+    b->stack = (uint8_t)tvi_parts(TVI_GPU_WORD, bytes_of(job, TVI_SRC));
+    const int64_t area =
+        tvi_least(TVI_GPU_TILE / bytes_of(job, TVI_SRC),
+                  TVI_GPU_MOST_PASSES * TVI_GPU_GROUP * tvi_least(b->height, b->width));
+    const int64_t wide = INT64_C(1) << (__builtin_ctzll((uint64_t)area) + 1) / 2;
     // What a short axis leaves of the tile goes to the other.
-    const int64_t height = tile_side(size_y, high * wide / tile_side(size_x, wide));
+    const int64_t height = tile_side(size_y, area / tile_side(size_x, wide));
     b->tile_height = (uint16_t)height;
-    b->tile_width = (uint16_t)tile_side(size_x, high * wide / height);
-    b->group =
-        (uint16_t)tvi_least(b->group, height * b->tile_width / tvi_most(b->height, b->width));
+    b->tile_width = (uint16_t)tile_side(size_x, area / height);
+    b->group = (uint16_t)tvi_least(b->group, height * b->tile_width /
+                                                 tvi_most(b->height * b->stack, b->width));
     job->scalars[TVI_ITEMS_Y] = tvi_parts(size_y, b->tile_height);
     job->scalars[TVI_ITEMS_X] = tvi_parts(size_x, b->tile_width);
     job->items = batch_size(job) * job->scalars[TVI_ITEMS_Y] * job->scalars[TVI_ITEMS_X] * b->group;
@@ -215,7 +234,7 @@ static void take_plan(tvi_job *job, const tv_device_plan *plan)
     b->method = (uint8_t)plan->method;
     b->step_count = (uint8_t)plan->step_count;
     b->tensor_count = (uint8_t)plan->tensor_count;
-    b->height = b->width = 1;
+    b->height = b->width = b->stack = 1;
     for (int i = 0; i < plan->step_count; i++) {
         const tv_step *s = &plan->steps[i];
         b->steps[i] =

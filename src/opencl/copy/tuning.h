@@ -29,8 +29,14 @@ enum {
     // A GPU.
     TVI_GPU_VECTOR = 16, ///< bytes: the widest access of one item
     TVI_GPU_GROUP = 256,
-    TVI_GPU_TILE_VECTOR = 4, ///< elements; more would collide in the banks of local memory
-    TVI_GPU_TILE = 32,       ///< the side of a tile; twice that along an axis with vectors
+    TVI_GPU_WORD = 4,     ///< bytes: a bank of local memory
+    TVI_GPU_GATHERED = 4, ///< elements that one item fetches one by one
+    /// Memory is kept busy if each item has this many bytes on their way, in up to so many loads.
+    TVI_GPU_ITEM = 16,
+    TVI_GPU_MOST_STACKED = 4,
+    TVI_GPU_TILE = 16 * 1024, ///< bytes, unless its items would each access it too often
+    TVI_GPU_MOST_PASSES = 16,
     TVI_GPU_SHORTEST_TILE = 8,
+    TVI_GPU_LONGEST_TILE = 512,
     TVI_GPU_LOCAL_MEMORY = 20 * 1024, ///< the most that a tile takes
 };

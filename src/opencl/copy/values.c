@@ -93,6 +93,21 @@ static tv_tile *load(const tvi_draft_kernel *k, int tensor, const tvi_place *pla
                      is_still(k, tensor) ? 1 : k->blueprint->width);
 }
 
+static tv_tile *load_mirrored(const tvi_draft_kernel *k, const tvi_place *place)
+{
+    const int width = k->blueprint->width;
+    tv_tile *last = TVI_WITH(k, mul, TVI_WITH(k, sub, k->scalars[TVI_ITEMS_X], 1), width);
+    tv_tile *tile =
+        load(k, TVI_SRC, &(tvi_place){place->y, tv_k_sub(last, place->x), place->height});
+    tv_tiles rows = {.count = place->height}, lanes = {.count = width};
+    for (int y = 0; y < rows.count; y++) {
+        for (int x = 0; x < width; x++)
+            lanes.v[x] = tv_k_element(tile, y, width - 1 - x);
+        rows.v[y] = tv_k_concat(&lanes, 1);
+    }
+    return tv_k_concat(&rows, 0);
+}
+
 /// The X of each lane.
 static tv_tile *lanes_at(const tvi_draft_kernel *k, const tvi_place *place)
 {
@@ -198,7 +213,8 @@ static tv_tile *mix(const tvi_draft_kernel *k, const tvi_place *place)
 tv_tile *tvi_fetch_values(const tvi_draft_kernel *k, const tvi_place *place)
 {
     switch ((tv_method)k->blueprint->method) {
-    case TV_METHOD_READ: return load(k, TVI_SRC, place);
+    case TV_METHOD_READ:
+        return k->blueprint->mirrored ? load_mirrored(k, place) : load(k, TVI_SRC, place);
     case TV_METHOD_NEAREST: {
         tv_tile *row = load_index(k, 2, place), *column = load_index(k, 3, place);
         return gather(k, 1, place, TV_TILES(row, column));

@@ -48,7 +48,7 @@ static tv_tensor *sample(const tvi_blueprint *b, tv_tensor *tensor, int index)
         merge.v[i] = i == b->batch_axes ? merged : 1;
     tv_sampler_options options = {.merge = &merge};
     // A loop moves its last vector back, and a tile has only whole ones.
-    if (!b->loops && b->form != TVI_FORM_TILES && b->width > 1 && b->width != 3 &&
+    if (!b->loops && b->form != TVI_FORM_TILES && b->width > 1 && !b->whole_x &&
         b->tensors[index].pace != TVI_STILL)
         options.edges[axis] = index == TVI_DST ? TV_EDGE_SKIP : TV_EDGE_CLAMP;
     return tv_k_sampler(tensor, &options);
@@ -150,13 +150,33 @@ static void copy_at(const tvi_draft_kernel *k, tv_tile *y, tv_tile *x)
 /// Neighbouring items have neighbouring vectors, so that a GPU joins their accesses.
 static void write_places(tvi_draft_kernel *k)
 {
-    tv_tile *id = tv_k_global_id(k->writer, -1);
-    tv_tile *x = peel(&id, k->scalars[TVI_ITEMS_X], "vector");
-    tv_tile *y = peel(&id, k->scalars[TVI_ITEMS_Y], "y");
-    tv_k_if(k->writer, tv_k_less(id, batch_size(k)));
-    enter_batch(k, id);
-    copy_at(k, y, tv_k_name(TVI_WITH(k, mul, x, k->blueprint->width), "x"));
-    tv_k_end(k->writer);
+    const tvi_blueprint *b = k->blueprint;
+    struct {
+        tvi_place place;
+        tv_tiles batch;
+        tv_tile *values, *inside;
+    } loaded[TVI_GPU_MOST_STACKED];
+    tv_tile *first = tv_k_add(TVI_WITH(k, mul, tv_k_group_id(k->writer, -1), b->group * b->stack),
+                              tv_k_local_id(k->writer, -1));
+    tv_tile *count =
+        tv_k_mul(tv_k_mul(k->scalars[TVI_ITEMS_X], k->scalars[TVI_ITEMS_Y]), batch_size(k));
+    for (int i = 0; i < b->stack; i++) {
+        tv_tile *id = TVI_WITH(k, add, first, i * b->group);
+        loaded[i].inside = tv_k_less(id, count);
+        id = tv_k_min(id, TVI_WITH(k, sub, count, 1));
+        tv_tile *x = TVI_WITH(k, mul, peel(&id, k->scalars[TVI_ITEMS_X], "vector"), b->width);
+        tv_tile *y = b->batch_axes > 0 ? peel(&id, k->scalars[TVI_ITEMS_Y], "y") : id;
+        enter_batch(k, id);
+        loaded[i].batch = k->batch;
+        loaded[i].place = (tvi_place){y, tv_k_name(x, "x"), b->channels > 0 ? b->channels : 1};
+        loaded[i].values = tvi_fetch_values(k, &loaded[i].place);
+    }
+    for (int i = 0; i < b->stack; i++) {
+        k->batch = loaded[i].batch;
+        tv_k_if(k->writer, loaded[i].inside);
+        tvi_deliver_values(k, &loaded[i].place, loaded[i].values);
+        tv_k_end(k->writer);
+    }
 }
 
 /// Opens a loop over an item's share of Y or X, and returns where each vector starts. The last is
@@ -215,16 +235,31 @@ static void fill_tile(const tvi_draft_kernel *k, tv_tensor *tile, tv_tile *top, 
     tv_tile *last_x = TVI_WITH(k, sub, k->scalars[TVI_SIZE_X], 1);
     tv_tile *last_vector = TVI_WITH(k, sub, TVI_WITH(k, div, k->scalars[TVI_SIZE_Y], b->height), 1);
     tv_k_comment(k->writer, "Read along the source.");
-    for (int pass = 0; pass < vectors * b->tile_width / b->group; pass++) {
+    for (int pass = 0; pass < vectors * b->tile_width / b->stack / b->group; pass++) {
         const spot s = spot_on(k, pass, vectors);
         tv_tile *vector =
             tv_k_min(tv_k_add(TVI_WITH(k, div, top, b->height), s.vector), last_vector);
-        tv_tile *x = tv_k_min(tv_k_add(left, s.row), last_x);
-        const tv_tiles at = tvi_coordinates(k, x, TVI_WITH(k, mul, vector, b->height));
-        tv_tile *values = tv_k_load(k->tensors[TVI_SRC], &at, 1, b->height);
-        tv_k_store(tile, TV_TILES(TVI_WITH(k, mul, s.vector, b->height), s.row),
-                   tv_k_transpose(values));
+        tv_tile *column = TVI_WITH(k, mul, s.row, b->stack);
+        tv_tiles rows = {.count = b->stack};
+        for (int i = 0; i < b->stack; i++) {
+            tv_tile *x = tv_k_min(TVI_WITH(k, add, tv_k_add(left, column), i), last_x);
+            const tv_tiles at = tvi_coordinates(k, x, TVI_WITH(k, mul, vector, b->height));
+            rows.v[i] = tv_k_load(k->tensors[TVI_SRC], &at, 1, b->height);
+        }
+        tv_k_store(tile, TV_TILES(TVI_WITH(k, mul, s.vector, b->height), column),
+                   tv_k_transpose(tv_k_concat(&rows, 0)));
     }
+}
+
+/// The tile's rows are aligned only to words, so a vector is read a word at a time.
+static tv_tile *load_from_tile(const tvi_draft_kernel *k, tv_tensor *tile, tv_tile *row,
+                               tv_tile *column)
+{
+    const int each = (int)tvi_least(k->blueprint->stack, k->blueprint->width);
+    tv_tiles words = {.count = k->blueprint->width / each};
+    for (int i = 0; i < words.count; i++)
+        words.v[i] = tv_k_load(tile, TV_TILES(row, TVI_WITH(k, add, column, i * each)), 1, each);
+    return tv_k_concat(&words, 1);
 }
 
 static void drain_tile(const tvi_draft_kernel *k, tv_tensor *tile, tv_tile *top, tv_tile *left)
@@ -239,8 +274,7 @@ static void drain_tile(const tvi_draft_kernel *k, tv_tensor *tile, tv_tile *top,
                 *x = tv_k_name(tv_k_add(left, column), "x");
         tv_tile *inside = tv_k_less(y, k->scalars[TVI_SIZE_Y]);
         tv_k_if(k->writer, tv_k_and(inside, tv_k_less(x, k->scalars[TVI_SIZE_X])));
-        tvi_deliver_values(k, &(tvi_place){y, x, 1},
-                           tv_k_load(tile, TV_TILES(s.row, column), 1, b->width));
+        tvi_deliver_values(k, &(tvi_place){y, x, 1}, load_from_tile(k, tile, s.row, column));
         tv_k_end(k->writer);
     }
 }
