@@ -147,6 +147,7 @@ static void mix_pixels(const mixer *self, const tv_region *region, const tvi_pat
                 length);
 }
 
+// NOLINTBEGIN(clang-analyzer-core.UndefinedBinaryOperatorResult): fetching has set the strides.
 static void mix_up(const mixer *self, const tv_region *region, const tvi_patch *out,
                    const tvi_patch in[2], crew *c)
 {
@@ -195,11 +196,13 @@ static void mix_down(const mixer *self, const tv_region *region, const tvi_patch
     }
 }
 
+// NOLINTEND(clang-analyzer-core.UndefinedBinaryOperatorResult)
+
 static tv_status compute_mix(const tvi_computed *computed, const tv_region *region,
                              const tvi_patch *out, tvi_workshop *workshop)
 {
     const mixer *self = (const mixer *)computed;
-    tvi_patch in[2] = {};
+    tvi_patch in[2];
     crew c;
     c.kernels = workshop->kernels;
     TV_TRY(fetch_inputs(self, region, workshop, in));

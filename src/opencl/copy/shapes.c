@@ -160,7 +160,8 @@ static void shape_rows_for_gpu(tvi_job *job)
 static uint8_t tile_vector(const tvi_job *job, int side, int64_t size)
 {
     // The tile holds the source's type, of which an item takes at most two accesses' worth.
-    const int64_t bytes = tvi_most(bytes_of(job, side), side == TVI_DST ? wider_side(job) / 2 : 0);
+    const int64_t bytes =
+        tvi_most(bytes_of(job, side), side == TVI_DST ? tvi_parts(wider_side(job), 2) : 1);
     // Only two widths are tried, so that few sizes need a kernel of their own.
     const int64_t widths[] = {TVI_GPU_VECTOR / bytes, tvi_parts(TVI_GPU_WORD, bytes)};
     for (int i = 0; i < 2 && pace_of(job, side) == TVI_FORWARD; i++)
