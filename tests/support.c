@@ -1,6 +1,7 @@
 // Helpers for the C tests.
 #include "support.h"
 
+#include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -30,6 +31,12 @@ bool holds(tv_view *view, const void *bytes, size_t size)
                 tv_read(view, NULL, actual, size) == TV_OK && memcmp(actual, bytes, size) == 0;
     free(actual);
     return same;
+}
+
+bool same_values(tv_view *a, tv_view *b)
+{
+    tv_comparison result;
+    return tv_compare(a, b, NULL, &result) == TV_OK && result.close;
 }
 
 tv_view *counting(const tv_extents *shape, const tv_alloc_options *options)
@@ -63,6 +70,26 @@ void random_bytes(uint8_t *bytes, size_t size)
         uint64_t word = random_word();
         memcpy(bytes + at, &word, size - at < 8 ? size - at : 8);
     }
+}
+
+static char folder[32];
+
+void enter_new_folder(void)
+{
+    // Memory is faster than a disk, above all to sync.
+    snprintf(folder, sizeof folder, "%s/tenview-XXXXXX",
+             access("/dev/shm", W_OK) == 0 ? "/dev/shm" : "/tmp");
+    CHECK(mkdtemp(folder) && chdir(folder) == 0);
+}
+
+static int remove_node(const char *path, const struct stat *, int, struct FTW *)
+{
+    return remove(path);
+}
+
+void leave_folder(void)
+{
+    CHECK(chdir("/") == 0 && nftw(folder, remove_node, 8, FTW_DEPTH | FTW_PHYS) == 0);
 }
 
 guarded guarded_new(size_t size, bool at_end)

@@ -42,12 +42,19 @@ bool has_shape(const tv_view *view, const tv_extents *shape);
 bool holds(tv_view *view, const void *bytes, size_t size);
 #define HOLDS(view, type, ...) holds(view, (type[]){__VA_ARGS__}, sizeof((type[]){__VA_ARGS__}))
 
+/// The two views hold equal values.
+bool same_values(tv_view *a, tv_view *b);
+
 /// A new int32 tensor of 0, 1, 2, ...
 tv_view *counting(const tv_extents *shape, const tv_alloc_options *options);
 
 /// A number from 0 up to `bound`, from a sequence that is the same in every run.
 int64_t random_below(int64_t bound);
 void random_bytes(uint8_t *bytes, size_t size);
+
+/// Makes an empty directory the current one; and removes it, with all that is in it.
+void enter_new_folder(void);
+void leave_folder(void);
 
 #ifdef __x86_64__
 #define HOSTILE_FLOAT_MODE 0xc040 // flush to zero, denormals are zero, round up, trap on everything

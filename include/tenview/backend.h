@@ -54,7 +54,7 @@ typedef struct tv_storage_ops {
     void (*release)(void *context);
 
     /// For a storage whose bytes can move: updates the `identity` of its options, before a copy.
-    void (*identify)(void *context, uint64_t identity[2]);
+    tv_status (*identify)(void *context, uint64_t identity[2]);
     /// For a storage that others may have enlarged: called in place of `resize` when a sub-tensor
     /// extends its parent, which must cut nothing off.
     tv_status (*grow)(void *context, const tv_extents *shape);

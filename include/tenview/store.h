@@ -36,7 +36,7 @@ typedef struct tv_store_ops {
     void (*unlock)(void *lock);
 
     /// Optional: the `identity` of tv_storage_options, for the array at `prefix`.
-    void (*identify)(void *context, const char *prefix, uint64_t identity[2]);
+    tv_status (*identify)(void *context, const char *prefix, uint64_t identity[2]);
     void (*release)(void *context); ///< optional; for tv_store_close()
     void *reserved[8];
 } tv_store_ops;

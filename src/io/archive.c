@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <isa-l/crc.h>
 #include <isa-l/igzip_lib.h>
+#include <pthread.h>
 
 enum {
     BLOCK = 256 * 1024,
@@ -29,6 +30,7 @@ static zip_int64_t serve(void *context, void *data, zip_uint64_t length, zip_sou
     case ZIP_SOURCE_READ:
         length = TVI_LESSER(length, (zip_uint64_t)(a->size - a->position));
         if (tvi_file_read(a->file, data, length, a->position) != TV_OK) {
+            a->unreadable = true;
             zip_error_set(&a->error, ZIP_ER_READ, EIO);
             return -1;
         }
@@ -40,14 +42,16 @@ static zip_int64_t serve(void *context, void *data, zip_uint64_t length, zip_sou
 
 tv_status tvi_archive_open(tvi_archive *archive, const tvi_file *file, int64_t size)
 {
-    *archive = (tvi_archive){file, size, .turn = PTHREAD_MUTEX_INITIALIZER};
+    *archive = (tvi_archive){file, .size = size};
     zip_error_t error;
     zip_error_init(&error);
     zip_source_t *source = zip_source_function_create(serve, archive, &error);
     tv_status status = TV_OK;
     if (!source || !(archive->zip = zip_open_from_source(source, ZIP_RDONLY, &error))) {
-        status = TVI_REFUSE(TV_ERR_FORMAT, "%s: a damaged or truncated zip archive: %s", file->path,
-                            zip_error_strerror(&error));
+        status = archive->unreadable
+                     ? tv_last_status()
+                     : TVI_REFUSE(TV_ERR_FORMAT, "%s: a damaged or truncated zip archive: %s",
+                                  file->path, zip_error_strerror(&error));
         zip_source_free(source);
     }
     zip_error_fini(&error);
@@ -60,9 +64,25 @@ void tvi_archive_close(tvi_archive *archive)
         zip_discard(archive->zip);
 }
 
+static bool is_possible(const tvi_archive *archive, const zip_stat_t *facts)
+{
+    return facts->comp_size <= (zip_uint64_t)archive->size &&
+           (facts->comp_method == ZIP_CM_DEFLATE
+                ? facts->size / BEST_DEFLATE_RATIO <= facts->comp_size
+                : facts->size == facts->comp_size);
+}
+
 size_t tvi_archive_count(const tvi_archive *archive)
 {
     return (size_t)zip_get_num_entries(archive->zip, 0);
+}
+
+int64_t tvi_archive_inflated_size(const tvi_archive *archive, size_t index)
+{
+    zip_stat_t facts;
+    if (zip_stat_index(archive->zip, index, 0, &facts) != 0 || facts.comp_method != ZIP_CM_DEFLATE)
+        return 0;
+    return is_possible(archive, &facts) ? (int64_t)facts.size : 0;
 }
 
 const char *tvi_archive_name(const tvi_archive *archive, size_t index)
@@ -92,9 +112,7 @@ static tv_status locate(tvi_archive *archive, size_t index, tvi_zipped *member)
             TV_ERR_UNSUPPORTED,
             "%s: the member '%s' has zip method %d; tenview reads stored and deflated ones",
             archive->file->path, member->name, facts.comp_method);
-    if (facts.comp_size > (zip_uint64_t)archive->size ||
-        (member->deflated ? facts.size / BEST_DEFLATE_RATIO > facts.comp_size
-                          : facts.size != facts.comp_size))
+    if (!is_possible(archive, &facts))
         return damaged(member, "its sizes are impossible");
     member->packed_size = (int64_t)facts.comp_size;
     member->size = (int64_t)facts.size;
@@ -104,21 +122,45 @@ static tv_status locate(tvi_archive *archive, size_t index, tvi_zipped *member)
 
     // libzip does not say where the data starts, but shows it by reading the first byte.
     char first;
+    archive->unreadable = false;
     zip_file_t *data = zip_fopen_index(archive->zip, index, ZIP_FL_COMPRESSED);
     bool found = data && zip_fread(data, &first, 1) == 1;
     member->offset = archive->position - 1;
     if (data)
         zip_fclose(data);
+    if (archive->unreadable)
+        return tv_last_status();
     return found && member->offset <= archive->size - member->packed_size
                ? TV_OK
                : damaged(member, "it lies outside the archive");
 }
 
+/// libzip is for one thread at a time. A fork waits its turn too, so that the child finds no
+/// archive in the middle of a change.
+static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
+
+static void take_turn(void)
+{
+    pthread_mutex_lock(&turn);
+}
+
+static void end_turn(void)
+{
+    pthread_mutex_unlock(&turn);
+}
+
+static void watch_forks(void)
+{
+    pthread_atfork(take_turn, end_turn, end_turn);
+}
+
 tv_status tvi_archive_locate(tvi_archive *archive, size_t index, tvi_zipped *member)
 {
-    pthread_mutex_lock(&archive->turn);
+    static pthread_once_t watching = PTHREAD_ONCE_INIT;
+    pthread_once(&watching, watch_forks);
+    take_turn();
     tv_status status = locate(archive, index, member);
-    pthread_mutex_unlock(&archive->turn);
+    end_turn();
     return status;
 }
 

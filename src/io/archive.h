@@ -4,7 +4,6 @@
 
 #include "io/file.h"
 
-#include <pthread.h>
 #include <zip.h>
 
 typedef struct tvi_archive {
@@ -12,7 +11,7 @@ typedef struct tvi_archive {
     int64_t size, position;
     zip_t *zip;
     zip_error_t error;
-    pthread_mutex_t turn;
+    bool unreadable; ///< a read has failed, and that is the thread's last failure
 } tvi_archive;
 
 /// `archive` is zeroed, and must stay where it is. Close it even if this fails.
@@ -20,6 +19,9 @@ tv_status tvi_archive_open(tvi_archive *archive, const tvi_file *file, int64_t s
 void tvi_archive_close(tvi_archive *archive);
 
 size_t tvi_archive_count(const tvi_archive *archive);
+
+/// The bytes that a member says it inflates to, as far as that is possible; 0 if it is stored.
+int64_t tvi_archive_inflated_size(const tvi_archive *archive, size_t index);
 
 /// The name lasts as long as the archive. It is "" if it cannot be read.
 const char *tvi_archive_name(const tvi_archive *archive, size_t index);

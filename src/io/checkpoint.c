@@ -39,20 +39,39 @@ static tv_status note_candidate(void *argument, const char *name)
     return TV_OK;
 }
 
+/// Looks for an index, and else for weights.
+static tv_status search_folder(const char *folder, search *s)
+{
+    *s = (search){.ending = INDEX};
+    TV_TRY(tvi_list_folder(folder, note_candidate, s));
+    if (s->count != 0)
+        return TV_OK;
+    s->ending = WEIGHTS;
+    return tvi_list_folder(folder, note_candidate, s);
+}
+
 static char *find_entry_point(const char *folder)
 {
-    for (int i = 0; i < 2; i++) {
-        search s = {.ending = i == 0 ? INDEX : WEIGHTS};
-        if (tvi_list_folder(folder, note_candidate, &s) != TV_OK)
-            return NULL;
-        if (s.count > 1)
-            return TVI_REFUSE_NULL(TV_ERR_ARGUMENT, "%s: has %d files that end in %s; name one",
-                                   folder, s.count, s.ending);
-        if (s.count != 0)
-            return tvi_path(folder, s.found);
-    }
-    return TVI_REFUSE_NULL(
-        TV_ERR_IO, "%s: is a directory, with no Zarr metadata or safetensors in it", folder);
+    search s;
+    if (search_folder(folder, &s) != TV_OK)
+        return NULL;
+    if (s.count > 1)
+        return TVI_REFUSE_NULL(TV_ERR_ARGUMENT, "%s: has %d files that end in %s; name one", folder,
+                               s.count, s.ending);
+    if (s.count == 0)
+        return TVI_REFUSE_NULL(
+            TV_ERR_IO, "%s: is a directory, with no Zarr metadata or safetensors in it", folder);
+    return tvi_path(folder, s.found);
+}
+
+/// The same, where it is no failure to find none, or several.
+static tv_status find_main_file(const char *folder, char **path)
+{
+    search s;
+    TV_TRY(search_folder(folder, &s));
+    if (abs(s.count) == 1)
+        TVI_NEED(*path = tvi_path(folder, s.found));
+    return TV_OK;
 }
 
 static tv_status add_shard(tv_file *file, const char *path)
@@ -108,7 +127,7 @@ static tv_status open_shards(tv_file *file, json_object *map)
                               c->entry_point, entry.key, json_object_to_json_string(entry.val));
         if (!json_object_object_get(numbers, name)) {
             TVI_OWN char *path = tvi_beside(c->entry_point, name);
-            tvi_json_put_integer(numbers, name, (int64_t)c->count);
+            TV_TRY(tvi_json_put_integer(numbers, name, (int64_t)c->count));
             TV_TRY(add_shard(file, path));
             TV_TRY(add_tensors(file, map));
         }
@@ -231,11 +250,13 @@ static char *free_shard_path(const char *index_path, size_t number, size_t total
     size_t stem =
         strlen(index_path) - strlen(tvi_ends_with(index_path, INDEX) ? INDEX : ".index.json");
     for (int attempt = 0;; attempt++) {
-        char *path = tvi_print("%.*s%s%.0d-%05zu-of-%05zu" WEIGHTS, (int)stem, index_path,
-                               attempt ? "." : "", attempt, number, total);
-        if (!path || access(path, F_OK) != 0)
-            return path;
-        free(path);
+        TVI_OWN char *path = tvi_print("%.*s%s%.0d-%05zu-of-%05zu" WEIGHTS, (int)stem, index_path,
+                                       attempt ? "." : "", attempt, number, total);
+        bool taken;
+        if (!path || tvi_exists(path, &taken) != TV_OK)
+            return NULL;
+        if (!taken)
+            return tvi_print("%s", path);
     }
 }
 
@@ -243,6 +264,7 @@ static tv_status write_shards(const tvi_saving *saving, shard_set *set, json_obj
 {
     json_object *metadata = tvi_json_put_object(index, "metadata");
     json_object *map = tvi_json_put_object(index, "weight_map");
+    TVI_NEED(map);
     size_t total = count_shards(saving), size = 0;
     TVI_NEED(set->files = tvi_zeros(total * sizeof *set->files));
     tvi_saving part = *saving;
@@ -255,10 +277,9 @@ static tv_status write_shards(const tvi_saving *saving, shard_set *set, json_obj
         TV_TRY(tvi_new_file_begin(draft, part.path, false));
         TV_TRY(TVI_SAFETENSORS.write(&part, &draft->file));
         for (size_t i = 0; i < part.count; size += bytes_of(&part.entries[i++]))
-            tvi_json_put_string(map, part.entries[i].name, tvi_base_name(part.path));
+            TV_TRY(tvi_json_put_string(map, part.entries[i].name, tvi_base_name(part.path)));
     }
-    tvi_json_put_integer(metadata, "total_size", (int64_t)size);
-    return TV_OK;
+    return tvi_json_put_integer(metadata, "total_size", (int64_t)size);
 }
 
 static tv_status write_with_index(const tvi_saving *saving, tvi_new_file *draft, shard_set *set)
@@ -277,9 +298,10 @@ static tv_status write_with_index(const tvi_saving *saving, tvi_new_file *draft,
 
 static tv_status save_with_index(const tvi_saving *saving)
 {
-    tv_file *old = access(saving->path, F_OK) == 0
-                       ? tvi_file_open_as(saving->path, NULL, &TVI_CHECKPOINT)
-                       : NULL;
+    bool exists;
+    TV_TRY(tvi_exists(saving->path, &exists));
+    // The shards of an index that cannot be read stay where they are.
+    tv_file *old = exists ? tvi_file_open_as(saving->path, NULL, &TVI_CHECKPOINT) : NULL;
     tvi_new_file draft;
     shard_set set = {};
     tv_status status = write_with_index(saving, &draft, &set);
@@ -316,13 +338,17 @@ static tv_status carry_file(void *argument, const char *name)
     if (c->keeps)
         return tvi_link_tree(from, to);
     // Hidden directories are a tool's own, such as .git. The new model may lie inside the old.
-    TVI_OWN char *real = realpath(from, NULL);
-    TVI_OWN char *inside = real ? tvi_print("%s/", real) : NULL;
-    TVI_OWN char *draft = realpath(c->draft->temporary, NULL);
-    bool holds_draft =
-        inside && draft &&
-        (strncmp(draft, inside, strlen(inside)) == 0 || strcmp(real, c->draft->target) == 0);
-    if ((name[0] == '.' && tvi_is_directory(from)) || holds_draft || access(to, F_OK) == 0)
+    TVI_OWN char *real = NULL;
+    TVI_OWN char *draft = NULL;
+    bool is_folder, taken;
+    TV_TRY(tvi_resolve(from, &real));
+    TV_TRY(tvi_resolve(c->draft->temporary, &draft));
+    TV_TRY(tvi_is_directory(from, &is_folder));
+    TV_TRY(tvi_exists(to, &taken));
+    bool holds_draft = real && draft &&
+                       ((strncmp(draft, real, strlen(real)) == 0 && draft[strlen(real)] == '/') ||
+                        strcmp(real, c->draft->target) == 0);
+    if ((name[0] == '.' && is_folder) || holds_draft || taken)
         return TV_OK;
     return tvi_copy_tree(from, to, c->saving->options->copy);
 }
@@ -339,16 +365,17 @@ static tv_status carry_files(const char *folder, const tvi_new_folder *draft,
 
 /// A directory that just happens to hold some safetensors file is no model. These are the names
 /// that loaders look for.
-static bool is_model(const char *path)
+static tv_status is_model(const char *path, bool *known)
 {
     static const char *const NAMES[] = {"model" WEIGHTS, "adapter_model" WEIGHTS,
                                         "pytorch_model" WEIGHTS, "diffusion_pytorch_model" WEIGHTS,
                                         "open_clip_model" WEIGHTS};
-    TVI_OWN char *entry_point = find_entry_point(path);
-    bool known = entry_point && tvi_ends_with(entry_point, INDEX);
+    TVI_OWN char *entry_point = NULL;
+    TV_TRY(find_main_file(path, &entry_point));
+    *known = entry_point && tvi_ends_with(entry_point, INDEX);
     for (size_t i = 0; entry_point && i < TVI_COUNT(NAMES); i++)
-        known |= strcmp(tvi_base_name(entry_point), NAMES[i]) == 0;
-    return known;
+        *known |= strcmp(tvi_base_name(entry_point), NAMES[i]) == 0;
+    return TV_OK;
 }
 
 /// Loaders look for the name that the model had, such as "adapter_model".
@@ -403,4 +430,4 @@ const tvi_format TVI_CHECKPOINT = {"safetensors",
                                    .view = view_member,
                                    .close = close_checkpoint,
                                    .save = save_checkpoint,
-                                   .main_file = find_entry_point};
+                                   .main_file = find_main_file};

@@ -44,6 +44,7 @@ tv_status tvi_mark_companions(tv_file *file)
             if (!weight || weight->is_group || !may_have_scales(file->format, name))
                 continue;
             TV_AUTO tv_view *view = tvi_plain_view(file, name);
+            TV_TRY(view ? TV_OK : tvi_only_mishap(tv_last_status()));
             m->scales_of = holds_codes(view) ? weight->name : m->scales_of;
         }
     }

@@ -129,7 +129,9 @@ static tv_status note_folder(void *context, const char *name)
     TVI_OWN char *path = tvi_path(l->path, name);
     TVI_NEED(path);
     bool is_draft = strncmp(name, TVI_DRAFT_PREFIX, strlen(TVI_DRAFT_PREFIX)) == 0;
-    return !is_draft && tvi_is_directory(path) ? l->found(l->argument, name) : TV_OK;
+    bool is_folder;
+    TV_TRY(tvi_is_directory(path, &is_folder));
+    return !is_draft && is_folder ? l->found(l->argument, name) : TV_OK;
 }
 
 static tv_status list(void *context, const char *prefix,
@@ -159,16 +161,19 @@ static void unlock(void *v)
     close_value(v);
 }
 
-static void identify(void *context, const char *prefix, uint64_t identity[2])
+static tv_status identify(void *context, const char *prefix, uint64_t identity[2])
 {
     TVI_OWN char *path = tvi_path(((directory *)context)->root, prefix);
     struct statx facts = {};
-    if (path)
-        statx(AT_FDCWD, path, 0, STATX_INO | STATX_BTIME, &facts);
+    TVI_NEED(path);
+    if (statx(AT_FDCWD, path, 0, STATX_INO | STATX_BTIME, &facts) != 0 && errno != ENOENT &&
+        errno != ENOTDIR)
+        return tvi_fail_errno(path, "open");
     // An inode's number is soon used again, but not at the same time of birth.
     identity[0] = ((uint64_t)facts.stx_dev_major << 52 | (uint64_t)facts.stx_dev_minor << 32) ^
                   ((uint64_t)facts.stx_btime.tv_sec * 1000000000 + facts.stx_btime.tv_nsec);
     identity[1] = facts.stx_ino;
+    return TV_OK;
 }
 
 static tv_status open_store(const char *path, bool is_draft, tv_store *store)
@@ -181,7 +186,9 @@ static tv_status open_store(const char *path, bool is_draft, tv_store *store)
     TVI_OWN char *root = realpath(path, NULL);
     if (!root)
         return tvi_fail_errno(path, "open");
-    if (!tvi_is_directory(root))
+    bool is_folder;
+    TV_TRY(tvi_is_directory(root, &is_folder));
+    if (!is_folder)
         return TVI_REFUSE(TV_ERR_IO, "%s: is not a directory", path);
     directory *d = tvi_zeros(sizeof *d + strlen(root) + 1);
     TVI_NEED(d);

@@ -5,7 +5,6 @@
 #include <fcntl.h>
 #include <stdatomic.h>
 #include <stdio.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 tv_status tvi_fail_errno(const char *path, const char *action)
@@ -18,6 +17,27 @@ tv_status tvi_fail_errno(const char *path, const char *action)
                                                          : TV_ERR_IO;
     tv_fail(status, "%s: cannot %s: %s", path, action, strerror(code));
     return status;
+}
+
+/// After a call on `path` has failed.
+static tv_status fail_unless_absent(const char *path)
+{
+    bool absent = errno == ENOENT || errno == ENOTDIR || errno == ELOOP || errno == EACCES ||
+                  errno == ENAMETOOLONG;
+    return absent ? TV_OK : tvi_fail_errno(path, "open");
+}
+
+tv_status tvi_look(const char *path, struct stat *facts)
+{
+    if (stat(path, facts) == 0)
+        return TV_OK;
+    *facts = (struct stat){};
+    return fail_unless_absent(path);
+}
+
+tv_status tvi_resolve(const char *path, char **real)
+{
+    return (*real = realpath(path, NULL)) ? TV_OK : fail_unless_absent(path);
 }
 
 static tv_status require_regular(const char *path, const struct stat *facts)
@@ -44,6 +64,11 @@ void tvi_file_close(tvi_file *file)
     if (file->descriptor >= 0)
         close(file->descriptor);
     file->descriptor = -1;
+}
+
+tv_status tvi_file_facts(const tvi_file *file, struct stat *facts)
+{
+    return fstat(file->descriptor, facts) == 0 ? TV_OK : tvi_fail_errno(file->path, "examine");
 }
 
 tv_status tvi_file_read(const tvi_file *file, void *buffer, size_t size, int64_t offset)
@@ -147,7 +172,8 @@ tv_status tvi_new_file_begin(tvi_new_file *draft, const char *path, bool replace
 {
     *draft = (tvi_new_file){.file = {-1, path}, .replace = replace};
     struct stat old;
-    bool exists = stat(path, &old) == 0;
+    TV_TRY(tvi_look(path, &old));
+    bool exists = old.st_mode != 0;
     if (exists) {
         TV_TRY(require_regular(path, &old));
         if (!replace)

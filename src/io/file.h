@@ -3,6 +3,8 @@
 
 #include "io/support.h"
 
+#include <sys/stat.h>
+
 typedef struct tvi_file {
     int descriptor;   ///< -1 when closed
     const char *path; ///< for messages; borrowed
@@ -11,9 +13,17 @@ typedef struct tvi_file {
 /// Fails with the status and text of `errno`: "path: cannot <action>: <reason>".
 tv_status tvi_fail_errno(const char *path, const char *action);
 
+/// As stat(); but where `path` leads to nothing that can be reached, this succeeds and sets all
+/// facts to zero. It fails where that is not known.
+tv_status tvi_look(const char *path, struct stat *facts);
+
+/// As realpath(), and likewise sets `*real` to NULL for a path that leads to nothing.
+tv_status tvi_resolve(const char *path, char **real);
+
 /// Opens a regular file, and gives its size.
 tv_status tvi_file_open(tvi_file *file, const char *path, bool writable, int64_t *size);
 void tvi_file_close(tvi_file *file);
+tv_status tvi_file_facts(const tvi_file *file, struct stat *facts);
 
 /// Both move all `size` bytes, or fail.
 tv_status tvi_file_read(const tvi_file *file, void *buffer, size_t size, int64_t offset);

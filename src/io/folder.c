@@ -15,10 +15,20 @@ enum {
     COPY_BYTES = 1 << 20
 };
 
-bool tvi_is_directory(const char *path)
+tv_status tvi_exists(const char *path, bool *answer)
 {
     struct stat facts;
-    return stat(path, &facts) == 0 && S_ISDIR(facts.st_mode);
+    tv_status status = tvi_look(path, &facts);
+    *answer = facts.st_mode != 0;
+    return status;
+}
+
+tv_status tvi_is_directory(const char *path, bool *answer)
+{
+    struct stat facts;
+    tv_status status = tvi_look(path, &facts);
+    *answer = S_ISDIR(facts.st_mode);
+    return status;
 }
 
 static int is_entry(const struct dirent *entry)
@@ -52,18 +62,21 @@ static tv_status note_entry(void *empty, const char *name)
     return TV_OK;
 }
 
-bool tvi_is_empty_folder(const char *path)
+tv_status tvi_is_empty_folder(const char *path, bool *answer)
 {
-    bool empty = true;
-    return tvi_list_folder(path, note_entry, &empty) == TV_OK && empty;
+    *answer = true;
+    return tvi_list_folder(path, note_entry, answer);
 }
 
-void tvi_lock_folder(tvi_file *lock, const char *path)
+tv_status tvi_lock_folder(tvi_file *lock, const char *path)
 {
     *lock = (tvi_file){open(path, O_RDONLY | O_CLOEXEC), path};
+    if (lock->descriptor < 0)
+        return tvi_only_mishap(tvi_fail_errno(path, "lock"));
     while (lock->descriptor >= 0 && flock(lock->descriptor, LOCK_EX) != 0)
         if (errno != EINTR)
             tvi_file_close(lock);
+    return TV_OK;
 }
 
 void tvi_unlock_folder(tvi_file *lock)
@@ -116,7 +129,8 @@ static tv_status copy_file(const tree *t)
     if (status == TV_OK)
         status = copy_bytes(&from, size, &to, t->options);
     tvi_file_close(&from);
-    tvi_file_close(&to);
+    if (to.descriptor >= 0 && close(to.descriptor) != 0 && status == TV_OK)
+        return tvi_fail_errno(to.path, "write");
     return status;
 }
 
@@ -126,7 +140,9 @@ static tv_status copy_link(const tree *t)
     char text[PATH_MAX] = "";
     if (readlink(t->from, text, sizeof text - 1) < 0)
         return tvi_fail_errno(t->from, "read");
-    TVI_OWN char *real = tvi_stays_inside(text) ? NULL : realpath(t->from, NULL);
+    TVI_OWN char *real = NULL;
+    if (!tvi_stays_inside(text))
+        TV_TRY(tvi_resolve(t->from, &real));
     return symlink(real ? real : text, t->to) == 0 ? TV_OK : tvi_fail_errno(t->to, "create");
 }
 
@@ -155,9 +171,10 @@ static tv_status copy_node(const tree *t)
         return linkat(AT_FDCWD, t->from, AT_FDCWD, t->to, 0) == 0 || errno == EEXIST
                    ? TV_OK
                    : tvi_fail_errno(t->from, "keep");
-    bool is_file =
-        !S_ISLNK(facts.st_mode) || (stat(t->from, &facts) == 0 && S_ISREG(facts.st_mode));
-    return is_file ? copy_file(t) : copy_link(t);
+    if (!S_ISLNK(facts.st_mode))
+        return copy_file(t);
+    TV_TRY(tvi_look(t->from, &facts));
+    return S_ISREG(facts.st_mode) ? copy_file(t) : copy_link(t);
 }
 
 tv_status tvi_copy_tree(const char *from, const char *to, const tv_copy_options *options)
@@ -170,15 +187,16 @@ tv_status tvi_link_tree(const char *from, const char *to)
     return copy_node(&(tree){from, to, NULL, true});
 }
 
-static tv_status check_old(tvi_new_folder *draft, bool replace, bool (*is_same_kind)(const char *),
+static tv_status check_old(tvi_new_folder *draft, bool replace, tvi_question *is_same_kind,
                            const char *kind)
 {
     const char *path = draft->path;
-    if (!tvi_is_directory(path))
-        return TVI_REFUSE(TV_ERR_IO, "%s: is a file, where a directory is to go", path);
-    if (tvi_is_empty_folder(path))
+    bool is_empty, is_same;
+    TV_TRY(tvi_is_empty_folder(path, &is_empty));
+    if (is_empty)
         return TV_OK;
-    if (!is_same_kind(path))
+    TV_TRY(is_same_kind(path, &is_same));
+    if (!is_same)
         return TVI_REFUSE(TV_ERR_IO, "%s: is a directory but not %s, so it is never replaced", path,
                           kind);
     if (faccessat(AT_FDCWD, path, W_OK, AT_EACCESS) != 0)
@@ -208,7 +226,7 @@ static tv_status make_temporary(tvi_new_folder *draft, size_t firm)
 }
 
 tv_status tvi_new_folder_begin(tvi_new_folder *draft, const char *path, size_t firm, bool replace,
-                               bool (*is_same_kind)(const char *path), const char *kind)
+                               tvi_question *is_same_kind, const char *kind)
 {
     *draft = (tvi_new_folder){.path = path};
     size_t length = strlen(path);
@@ -217,7 +235,10 @@ tv_status tvi_new_folder_begin(tvi_new_folder *draft, const char *path, size_t f
     TVI_OWN char *bare = tvi_print("%.*s", (int)length, path);
     TVI_NEED(bare);
     struct stat old;
-    bool exists = stat(bare, &old) == 0;
+    TV_TRY(tvi_look(bare, &old));
+    bool exists = old.st_mode != 0;
+    if (exists && !S_ISDIR(old.st_mode))
+        return TVI_REFUSE(TV_ERR_IO, "%s: is a file, where a directory is to go", path);
     if (exists)
         TV_TRY(check_old(draft, replace, is_same_kind, kind));
     // A link keeps pointing at its directory, and that keeps its permissions.

@@ -3,16 +3,17 @@
 
 #include "io/file.h"
 
-bool tvi_is_directory(const char *path);
+/// A question about a path fails where the answer is not known, which must not be taken for "no".
+typedef tv_status tvi_question(const char *path, bool *answer);
+tvi_question tvi_exists, tvi_is_directory, tvi_is_empty_folder;
 
 /// Calls `found` with the name of each entry, in the order of their bytes.
 tv_status tvi_list_folder(const char *path, tv_status (*found)(void *argument, const char *name),
                           void *argument);
-bool tvi_is_empty_folder(const char *path);
 
 /// Waits for a lock on a directory, where its file system has such locks; `lock` otherwise stays
 /// closed. It leaves no file behind.
-void tvi_lock_folder(tvi_file *lock, const char *path);
+tv_status tvi_lock_folder(tvi_file *lock, const char *path);
 void tvi_unlock_folder(tvi_file *lock);
 
 /// Makes the directories that lead to `path`, from its byte `from` on.
@@ -36,7 +37,7 @@ typedef struct tvi_new_folder {
 /// `replace`, and only if `is_same_kind` says so. Whether or not this succeeds, end with
 /// tvi_new_folder_end().
 tv_status tvi_new_folder_begin(tvi_new_folder *draft, const char *path, size_t firm, bool replace,
-                               bool (*is_same_kind)(const char *path), const char *kind);
+                               tvi_question *is_same_kind, const char *kind);
 tv_status tvi_new_folder_publish(tvi_new_folder *draft, bool sync);
 
 /// Removes the draft if it was not published, and otherwise what it replaced.

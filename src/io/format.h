@@ -32,8 +32,8 @@ typedef struct tvi_format {
     /// Fills a new file; or else, `save` does all of the saving.
     tv_status (*write)(const tvi_saving *saving, const tvi_file *file);
     tv_status (*save)(const tvi_saving *saving);
-    /// For a directory: the path of the file whose lock stands for all of it, or NULL.
-    char *(*main_file)(const char *folder);
+    /// For a directory: gives the path of the file whose lock stands for all of it, or NULL.
+    tv_status (*main_file)(const char *folder, char **path);
     tv_status (*set_attributes)(tv_file *file, const char *name, const char *attributes);
 } tvi_format;
 

@@ -4,8 +4,6 @@
 #include "io/npy.h"
 
 #include <strings.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #ifndef TVI_HAVE_SAFETENSORS
 const tvi_format TVI_SAFETENSORS = {"safetensors", .needs = "json-c"};
@@ -76,14 +74,25 @@ const tvi_format *tvi_if_built(const tvi_format *format, const char *path)
                            format->name, format->needs);
 }
 
-bool tvi_is_zarr_directory(const char *path)
+tv_status tvi_is_zarr_directory(const char *path, bool *answer)
 {
-    for (size_t i = 0; i < TVI_COUNT(ZARR_DOCUMENTS); i++) {
+    *answer = false;
+    for (size_t i = 0; !*answer && i < TVI_COUNT(ZARR_DOCUMENTS); i++) {
         TVI_OWN char *document = tvi_path(path, ZARR_DOCUMENTS[i]);
-        if (document && access(document, F_OK) == 0)
-            return true;
+        TVI_NEED(document);
+        struct stat facts;
+        TV_TRY(tvi_look(document, &facts));
+        *answer = S_ISREG(facts.st_mode);
     }
-    return false;
+    return TV_OK;
+}
+
+static const tvi_format *format_of_directory(const char *path)
+{
+    bool is_zarr;
+    if (tvi_is_zarr_directory(path, &is_zarr) != TV_OK)
+        return NULL;
+    return tvi_if_built(is_zarr ? &TVI_ZARR : &TVI_CHECKPOINT, path);
 }
 
 static bool is_json(const char *start)
@@ -104,7 +113,7 @@ const tvi_format *tvi_format_of_content(const tv_file *file)
 {
     const char *path = file->path, *problem = NULL;
     if (file->file.descriptor < 0)
-        return tvi_if_built(tvi_is_zarr_directory(path) ? &TVI_ZARR : &TVI_CHECKPOINT, path);
+        return format_of_directory(path);
     char start[64] = "";
     if (tvi_file_read(&file->file, start, TVI_LESSER((size_t)file->size, sizeof start - 1), 0) !=
         TV_OK)
@@ -159,11 +168,13 @@ static const tvi_format *format_of_path(const char *path)
     for (size_t i = 0; i < TVI_COUNT(ENDINGS); i++)
         if (tvi_ends_with(path, ENDINGS[i].ending))
             return ENDINGS[i].format;
-    if (tvi_zarr_root_length(path) > 0 || tvi_is_zarr_directory(path))
+    if (tvi_zarr_root_length(path) > 0)
         return &TVI_ZARR;
     struct stat facts;
-    if (tvi_ends_with(path, "/") || (stat(path, &facts) == 0 && S_ISDIR(facts.st_mode)))
-        return &TVI_CHECKPOINT;
+    if (tvi_look(path, &facts) != TV_OK)
+        return NULL;
+    if (tvi_ends_with(path, "/") || S_ISDIR(facts.st_mode))
+        return format_of_directory(path);
     return TVI_REFUSE_NULL(TV_ERR_UNSUPPORTED,
                            "%s: the name does not end in that of a format; tenview writes " WRITTEN
                            ", and a model directory for a name that ends in '/'",

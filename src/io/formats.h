@@ -18,5 +18,5 @@ size_t tvi_zarr_root_length(const char *path);
 /// True if the last segment of `path` is the name of Zarr's metadata.
 bool tvi_is_zarr_document(const char *path);
 
-/// True if a directory holds a file with such a name.
-bool tvi_is_zarr_directory(const char *path);
+/// Whether a directory holds a file with such a name.
+tv_status tvi_is_zarr_directory(const char *path, bool *answer);

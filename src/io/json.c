@@ -4,7 +4,9 @@
 #include "io/json_escapes.h"
 
 enum {
-    DEEPEST = 200
+    DEEPEST = 200,
+    /// json-c takes up to a kilobyte for three bytes of text, so a limit on those is not enough.
+    MOST_PUNCTUATION = 1 << 22
 };
 
 void tvi_json_drop(json_object **variable)
@@ -12,11 +14,26 @@ void tvi_json_drop(json_object **variable)
     json_object_put(*variable);
 }
 
+/// The commas and opening brackets outside strings. There is one before each value.
+static size_t count_punctuation(const char *text, size_t size)
+{
+    size_t count = 0;
+    bool quoted = false;
+    for (size_t i = 0; i < size; i += text[i] == '\\' ? 2 : 1) {
+        quoted ^= text[i] == '"';
+        count += !quoted && (text[i] == ',' || text[i] == '[' || text[i] == '{');
+    }
+    return count;
+}
+
 json_object *tvi_json_parse(const char *given, size_t size, const char *what)
 {
     if (size > TVI_LARGEST_JSON)
         return TVI_REFUSE_NULL(TV_ERR_LIMIT, "%s takes %zu bytes; the limit is %d", what, size,
                                TVI_LARGEST_JSON);
+    if (size > MOST_PUNCTUATION && count_punctuation(given, size) > MOST_PUNCTUATION)
+        return TVI_REFUSE_NULL(TV_ERR_LIMIT, "%s has more commas and brackets than the limit of %d",
+                               what, MOST_PUNCTUATION);
     TVI_OWN char *text = tvi_json_protect(given, &size);
     if (!text)
         return NULL;
@@ -29,6 +46,9 @@ json_object *tvi_json_parse(const char *given, size_t size, const char *what)
     enum json_tokener_error error = json_tokener_get_error(tokener);
     size_t end = mark + json_tokener_get_parse_end(tokener);
     json_tokener_free(tokener);
+    if (error == json_tokener_error_depth)
+        return TVI_REFUSE_NULL(TV_ERR_LIMIT, "%s is nested deeper than the limit of %d", what,
+                               DEEPEST);
     const char *problem = error == json_tokener_continue  ? "it ends too soon"
                           : error != json_tokener_success ? json_tokener_error_desc(error)
                           : !json_object_is_type(object, json_type_object) ? "it is not an object"
@@ -103,34 +123,69 @@ tv_status tvi_json_extents(json_object *object, const char *key, int64_t least, 
                               json_object_to_json_string(json_object_object_get(object, key)));
 }
 
+/// The status of adding `value` to something. Unless that worked, the value is dropped.
+static tv_status added(bool worked, json_object *value)
+{
+    if (worked)
+        return TV_OK;
+    json_object_put(value);
+    return TVI_REFUSE(TV_ERR_MEMORY, "out of memory");
+}
+
+tv_status tvi_json_put(json_object *object, const char *key, json_object *value)
+{
+    return added(object && value && json_object_object_add(object, key, value) == 0, value);
+}
+
+tv_status tvi_json_append(json_object *list, json_object *value)
+{
+    return added(list && value && json_object_array_add(list, value) == 0, value);
+}
+
+tv_status tvi_json_share(json_object *object, const char *key, json_object *value)
+{
+    json_object_get(value);
+    return added(object && json_object_object_add(object, key, value) == 0, value);
+}
+
+tv_status tvi_json_append_null(json_object *list)
+{
+    return added(list && json_object_array_add(list, NULL) == 0, NULL);
+}
+
+json_object *tvi_json_object(void)
+{
+    json_object *object = json_object_new_object();
+    return added(object, NULL) == TV_OK ? object : NULL;
+}
+
 json_object *tvi_json_list(const tv_extents *extents)
 {
-    json_object *list = json_object_new_array();
+    TVI_JSON *list = json_object_new_array();
     for (int i = 0; i < extents->rank; i++)
-        json_object_array_add(list, json_object_new_int64(extents->v[i]));
-    return list;
+        if (tvi_json_append(list, json_object_new_int64(extents->v[i])) != TV_OK)
+            return NULL;
+    return json_object_get(list);
 }
 
-void tvi_json_put_string(json_object *object, const char *key, const char *text)
+tv_status tvi_json_put_string(json_object *object, const char *key, const char *text)
 {
-    json_object_object_add(object, key, json_object_new_string(text));
+    return tvi_json_put(object, key, json_object_new_string(text));
 }
 
-void tvi_json_put_integer(json_object *object, const char *key, int64_t value)
+tv_status tvi_json_put_integer(json_object *object, const char *key, int64_t value)
 {
-    json_object_object_add(object, key, json_object_new_int64(value));
+    return tvi_json_put(object, key, json_object_new_int64(value));
 }
 
 json_object *tvi_json_put_object(json_object *object, const char *key)
 {
-    json_object *added = json_object_new_object();
-    json_object_object_add(object, key, added);
-    return added;
+    json_object *value = json_object_new_object();
+    return tvi_json_put(object, key, value) == TV_OK ? value : NULL;
 }
 
 json_object *tvi_json_put_array(json_object *object, const char *key)
 {
-    json_object *added = json_object_new_array();
-    json_object_object_add(object, key, added);
-    return added;
+    json_object *value = json_object_new_array();
+    return tvi_json_put(object, key, value) == TV_OK ? value : NULL;
 }

@@ -33,12 +33,25 @@ const char *tvi_json_string(json_object *object, const char *key);
 /// Reads the key's list of integers, none below `least`.
 tv_status tvi_json_extents(json_object *object, const char *key, int64_t least,
                            tv_extents *extents);
+
+// Building. A NULL object or value is one that could not be allocated, and fails the call. So a
+// chain of calls needs one check.
+
+json_object *tvi_json_object(void);
 json_object *tvi_json_list(const tv_extents *extents);
 
-void tvi_json_put_string(json_object *object, const char *key, const char *text);
-void tvi_json_put_integer(json_object *object, const char *key, int64_t value);
+/// These two take over `value`.
+tv_status tvi_json_put(json_object *object, const char *key, json_object *value);
+tv_status tvi_json_append(json_object *list, json_object *value);
 
-/// Adds a new object or array under `key`, and returns it.
+/// This one adds a reference to `value`, and takes NULL for JSON's null.
+tv_status tvi_json_share(json_object *object, const char *key, json_object *value);
+tv_status tvi_json_append_null(json_object *list);
+
+tv_status tvi_json_put_string(json_object *object, const char *key, const char *text);
+tv_status tvi_json_put_integer(json_object *object, const char *key, int64_t value);
+
+/// Adds a new object or array under `key`, and returns it, or NULL after a failure.
 json_object *tvi_json_put_object(json_object *object, const char *key);
 json_object *tvi_json_put_array(json_object *object, const char *key);
 

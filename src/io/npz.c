@@ -7,6 +7,9 @@
 #include "io/npy.h"
 #include "io/raw.h"
 
+#include <stdckdint.h>
+#include <unistd.h>
+
 typedef struct npz npz;
 
 typedef struct array {
@@ -14,8 +17,9 @@ typedef struct array {
     size_t index; ///< in the archive
     tvi_zipped zipped;
     tv_raw_layout layout; ///< with no type until the header has been read
+    /// Forked processes share the temporary file, so this must not depend on what is opened first.
     int64_t inflated_at;
-    pthread_mutex_t scanning;
+    _Atomic pid_t scanner;  ///< the process in which a thread is scanning the member, or 0
     _Atomic int64_t unread; ///< bytes that may be read before the member must be scanned
     atomic_bool scanned;
 } array;
@@ -24,13 +28,22 @@ struct npz {
     tvi_archive archive;
     array *arrays;
     tvi_file inflated;
-    int64_t inflated_size;
 };
 
 static tv_status keep_inflated(void *context, int64_t offset, const void *bytes, size_t size)
 {
     const array *a = context;
     return tvi_file_write(&a->owner->inflated, bytes, size, a->inflated_at + offset);
+}
+
+/// Unlike a mutex, this can be cancelled, and a forked child does not wait for a thread that it
+/// does not have.
+static tv_status take_turn(array *a)
+{
+    constexpr useconds_t PAUSE = 200;
+    for (pid_t self = getpid(); atomic_exchange(&a->scanner, self) == self; usleep(PAUSE))
+        TV_TRY(tv_check_cancelled());
+    return TV_OK;
 }
 
 /// A stored member is checked against its checksum once as much has been read as it holds. So
@@ -40,12 +53,12 @@ static tv_status before_read(void *context, size_t size)
     array *a = context;
     if (a->scanned || atomic_fetch_sub(&a->unread, (int64_t)size) > (int64_t)size)
         return TV_OK;
-    pthread_mutex_lock(&a->scanning);
+    TV_TRY(take_turn(a));
     tv_status status = a->scanned ? TV_OK
                                   : tvi_zipped_scan(&a->zipped, a->zipped.size,
                                                     a->zipped.deflated ? keep_inflated : NULL, a);
     a->scanned = status == TV_OK;
-    pthread_mutex_unlock(&a->scanning);
+    a->scanner = 0;
     return status;
 }
 
@@ -60,10 +73,7 @@ static tv_status read_header(tv_file *file, const char *name, array *a)
                                a->zipped.size, &layout));
     if (a->zipped.deflated && self->inflated.descriptor < 0)
         TV_TRY(tvi_scratch_file(&self->inflated));
-    a->inflated_at = self->inflated_size;
-    self->inflated_size += a->zipped.deflated ? a->zipped.size : 0;
     a->unread = a->zipped.deflated ? 0 : tvi_tensor_bytes(layout.dtype, &layout.shape);
-    a->scanning = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     layout.offset += a->zipped.deflated ? a->inflated_at : a->zipped.offset;
     a->layout = layout;
     return TV_OK;
@@ -104,6 +114,7 @@ static tv_status open_npz(tv_file *file)
     TV_TRY(tvi_archive_open(&self->archive, &file->file, file->size));
     size_t count = tvi_archive_count(&self->archive);
     const char *other = NULL;
+    int64_t inflated_size = 0;
     for (size_t i = 0; i < count; i++) {
         const char *name = tvi_archive_name(&self->archive, i);
         if (file->count == 0 && tvi_is_zarr_document(name)) {
@@ -119,7 +130,9 @@ static tv_status open_npz(tv_file *file)
             continue;
         }
         TV_TRY(tvi_make_room(&self->arrays, file->count, sizeof *self->arrays));
-        self->arrays[file->count] = (array){self, .index = i};
+        self->arrays[file->count] = (array){self, .index = i, .inflated_at = inflated_size};
+        if (ckd_add(&inflated_size, inflated_size, tvi_archive_inflated_size(&self->archive, i)))
+            return TVI_REFUSE(TV_ERR_FORMAT, "%s: the sizes of its members overflow", file->path);
         TV_TRY(tvi_add_member(file, tvi_print("%.*s", (int)strlen(name) - 4, name), NULL, false));
     }
     if (file->count > 0 || !other)

@@ -229,20 +229,21 @@ static tv_status write_current(void *context, const tv_region *region, const voi
     return move_current(context, region, (void *)buffer, true);
 }
 
-static void identify_file(const tvi_file *file, uint64_t identity[2])
+static tv_status identify_file(const tvi_file *file, uint64_t identity[2])
 {
-    struct stat facts = {};
-    fstat(file->descriptor, &facts);
+    struct stat facts;
+    TV_TRY(tvi_file_facts(file, &facts));
     identity[0] = facts.st_dev;
     identity[1] = facts.st_ino;
+    return TV_OK;
 }
 
-static void identify_current(void *context, uint64_t identity[2])
+static tv_status identify_current(void *context, uint64_t identity[2])
 {
     TV_AUTO tv_view *holder = NULL;
     const raw *current;
-    if (find_current(context, &holder, &current) == TV_OK && holder)
-        identify_file(current->file, identity);
+    TV_TRY(find_current(context, &holder, &current));
+    return holder ? identify_file(current->file, identity) : TV_OK;
 }
 
 static void release(void *self)
@@ -279,11 +280,11 @@ static tv_view *mapped_view(const tvi_file *source, const tv_raw_layout *layout,
                             const tv_extents *shape, bool writable)
 {
     int64_t lead = layout->offset % sysconf(_SC_PAGESIZE);
+    if (writable && tvi_note_writable_mapping(source) != TV_OK)
+        return NULL;
     mapping *m = tvi_bytes(sizeof *m);
     if (!m)
         return NULL;
-    if (writable)
-        tvi_note_writable_mapping(source);
     m->size = (size_t)TVI_GREATER(lead + tvi_tensor_bytes(layout->dtype, shape), 1);
     m->address = mmap(NULL, m->size, PROT_READ | (writable ? PROT_WRITE : 0), MAP_SHARED,
                       source->descriptor, layout->offset - lead);
@@ -316,6 +317,9 @@ tv_view *tvi_raw_view(tv_file *file, const char *name, const tvi_file *source,
         stored = mapped_view(source, layout, &shape, file->options.writable);
         return tv_permute(stored, &order);
     }
+    tv_storage_options options = {.byte_order = layout->byte_order, .parallel = true};
+    if (identify_file(source, options.identity) != TV_OK)
+        return NULL;
     raw *self = tvi_tensor_new(sizeof *self, file, name);
     if (!self)
         return NULL;
@@ -328,8 +332,6 @@ tv_view *tvi_raw_view(tv_file *file, const char *name, const tvi_file *source,
                                             .write = write_current,
                                             .release = release,
                                             .identify = identify_current};
-    tv_storage_options options = {.byte_order = layout->byte_order, .parallel = true};
-    identify_file(source, options.identity);
     stored = tvi_tensor_view(&self->tensor, file->options.writable ? TO_WRITE : TO_READ,
                              layout->dtype, &shape, options);
     return tv_permute(stored, &order);

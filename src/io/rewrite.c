@@ -4,7 +4,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 static constexpr int64_t REWRITING = INT64_MAX - 2;
@@ -20,12 +19,19 @@ static bool try_lock(const tvi_file *file, short type, int64_t byte)
                  &(struct flock){.l_type = type, .l_start = byte, .l_len = 1}) == 0;
 }
 
+/// After a call for a lock has failed. Where there are no locks, nothing can be added to a file.
+static tv_status fail_unless_lockless(const tvi_file *file)
+{
+    return errno == EIO || errno == ENOMEM ? tvi_fail_errno(file->path, "lock") : TV_OK;
+}
+
 /// A lock that some program has on all of the file does not count.
-static bool is_locked(const tvi_file *file, int64_t byte)
+static tv_status is_locked(const tvi_file *file, int64_t byte, bool *locked)
 {
     struct flock lock = {.l_type = F_WRLCK, .l_start = byte, .l_len = 1};
-    return fcntl(file->descriptor, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK &&
-           lock.l_start == byte;
+    bool told = fcntl(file->descriptor, F_OFD_GETLK, &lock) == 0;
+    *locked = told && lock.l_type != F_UNLCK && lock.l_start == byte;
+    return told ? TV_OK : fail_unless_lockless(file);
 }
 
 typedef enum place {
@@ -35,14 +41,17 @@ typedef enum place {
     NAMELESS
 } place;
 
-static place place_of(const tvi_file *file, const char *path)
+static tv_status find_place(const tvi_file *file, const char *path, place *now)
 {
-    struct stat named, own = {};
-    bool taken = stat(path, &named) == 0;
-    fstat(file->descriptor, &own);
-    if (taken && named.st_dev == own.st_dev && named.st_ino == own.st_ino)
-        return AT_PATH;
-    return own.st_nlink == 0 ? NAMELESS : taken ? DISPLACED : MOVED;
+    struct stat named, own;
+    TV_TRY(tvi_look(path, &named));
+    TV_TRY(tvi_file_facts(file, &own));
+    bool taken = named.st_mode != 0;
+    *now = taken && named.st_dev == own.st_dev && named.st_ino == own.st_ino ? AT_PATH
+           : own.st_nlink == 0                                               ? NAMELESS
+           : taken                                                           ? DISPLACED
+                                                                             : MOVED;
+    return TV_OK;
 }
 
 tv_status tvi_lock_for_rewrite(tvi_file *lock, const char *path, const tv_copy_options *options)
@@ -50,7 +59,8 @@ tv_status tvi_lock_for_rewrite(tvi_file *lock, const char *path, const tv_copy_o
     for (int64_t size;; usleep(PAUSE)) {
         tv_status status = tvi_file_open(lock, path, true, &size);
         bool locked = status == TV_OK && try_lock(lock, F_WRLCK, REWRITING);
-        if (locked && place_of(lock, path) == AT_PATH)
+        place now = NAMELESS;
+        if (locked && (status = find_place(lock, path, &now)) == TV_OK && now == AT_PATH)
             return TV_OK;
         if (status == TV_OK && !locked && errno != EAGAIN && errno != EACCES)
             status = tvi_fail_errno(path, "lock");
@@ -63,16 +73,22 @@ tv_status tvi_lock_for_rewrite(tvi_file *lock, const char *path, const tv_copy_o
 
 tv_status tvi_begin_carrying(const tv_file *file)
 {
-    if (is_locked(&file->file, MAPPED))
+    bool mapped;
+    TV_TRY(is_locked(&file->file, MAPPED, &mapped));
+    if (mapped)
         return TVI_REFUSE(TV_ERR_BUSY, "%s: cannot add to it while it is mapped for writing",
                           file->path);
     return try_lock(&file->file, F_RDLCK, CARRYING) ? TV_OK : tvi_fail_errno(file->path, "lock");
 }
 
-void tvi_note_writable_mapping(const tvi_file *file)
+void tvi_end_carrying(const tv_file *file)
 {
-    // Where there are no locks, nothing can be added to the file either.
-    try_lock(file, F_RDLCK, MAPPED);
+    try_lock(&file->file, F_UNLCK, CARRYING);
+}
+
+tv_status tvi_note_writable_mapping(const tvi_file *file)
+{
+    return try_lock(file, F_RDLCK, MAPPED) ? TV_OK : fail_unless_lockless(file);
 }
 
 tv_status tvi_check_place(const tv_file *file, bool written, bool *gone)
@@ -80,8 +96,10 @@ tv_status tvi_check_place(const tv_file *file, bool written, bool *gone)
     for (;; usleep(PAUSE)) {
         // In this order: a carrying that has ended has done its rename, and any later one sees the
         // write.
-        bool carried = is_locked(&file->file, CARRYING);
-        place now = place_of(&file->file, file->own_path);
+        bool carried;
+        place now;
+        TV_TRY(is_locked(&file->file, CARRYING, &carried));
+        TV_TRY(find_place(&file->file, file->own_path, &now));
         *gone = now == NAMELESS;
         if (*gone || (now == AT_PATH && !(written && carried)) || (now == MOVED && !carried))
             return TV_OK;
@@ -94,9 +112,14 @@ tv_status tvi_check_place(const tv_file *file, bool written, bool *gone)
     }
 }
 
-bool tvi_has_left_path(const tv_file *file)
+tv_status tvi_check_at_path(const tv_file *file)
 {
-    return place_of(&file->file, file->own_path) != AT_PATH;
+    place now;
+    TV_TRY(find_place(&file->file, file->own_path, &now));
+    return now == AT_PATH
+               ? TV_OK
+               : TVI_REFUSE(TV_ERR_IO, "%s: has been moved or replaced since it was opened",
+                            file->path);
 }
 
 static bool has_scales(const tv_file *file, const char *name)

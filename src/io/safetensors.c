@@ -178,13 +178,14 @@ static tv_status describe_metadata(json_object *header, const char *text)
     TVI_JSON *attributes = tvi_json_attributes(text);
     TVI_NEED(attributes);
     json_object *metadata = tvi_json_put_object(header, METADATA);
+    TVI_NEED(metadata);
     TVI_JSON_EACH (entry, attributes) {
         TVI_OWN char *printed = tvi_json_print(entry.val, JSON_C_TO_STRING_SPACED, &(size_t){});
         TVI_NEED(printed);
-        json_object_object_add(metadata, entry.key,
-                               json_object_is_type(entry.val, json_type_string)
-                                   ? json_object_get(entry.val)
-                                   : json_object_new_string(printed));
+        TV_TRY(tvi_json_put(metadata, entry.key,
+                            json_object_is_type(entry.val, json_type_string)
+                                ? json_object_get(entry.val)
+                                : json_object_new_string(printed)));
     }
     return TV_OK;
 }
@@ -205,9 +206,9 @@ static tv_status describe_tensor(json_object *header, const tv_entry *entry, int
     if (ckd_add(offset, begin, tvi_tensor_bytes(dtype, &shape)))
         return TVI_REFUSE(TV_ERR_LIMIT, "the size of the file overflows");
     json_object *fields = tvi_json_put_object(header, entry->name);
-    tvi_json_put_string(fields, "dtype", TYPES[rank_of(entry)].name);
-    json_object_object_add(fields, "shape", tvi_json_list(&shape));
-    json_object_object_add(fields, "data_offsets", tvi_json_list(TV_EXTENTS(begin, *offset)));
+    TV_TRY(tvi_json_put_string(fields, "dtype", TYPES[rank_of(entry)].name));
+    TV_TRY(tvi_json_put(fields, "shape", tvi_json_list(&shape)));
+    TV_TRY(tvi_json_put(fields, "data_offsets", tvi_json_list(TV_EXTENTS(begin, *offset))));
     return TV_OK;
 }
 
@@ -219,7 +220,8 @@ static tv_status write_file(const tvi_saving *saving, const tvi_file *file)
         entries[i] = saving->entries[i];
     qsort(entries, saving->count, sizeof *entries, compare_entries);
 
-    TVI_JSON *header = json_object_new_object();
+    TVI_JSON *header = tvi_json_object();
+    TVI_NEED(header);
     if (saving->options->attributes)
         TV_TRY(describe_metadata(header, saving->options->attributes));
     int64_t offset = 0;

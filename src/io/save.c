@@ -4,8 +4,6 @@
 #include "io/formats.h"
 #include "io/rewrite.h"
 
-#include <unistd.h>
-
 static const tv_write_options DEFAULTS;
 static const char BLANK;
 
@@ -139,22 +137,24 @@ static tv_status keep_others(tv_file *old, const tvi_format *format, bool replac
 }
 
 /// Unless the options say otherwise, a file stays compressed, and a model stays in shards that are
-/// no larger than its largest. Returns the codec for new tensors, or NULL.
-static const char *keep_settings(tv_file *old, tv_write_options *options)
+/// no larger than its largest. Gives the codec for new tensors, or NULL.
+static tv_status keep_settings(tv_file *old, tv_write_options *options, const char **codec)
 {
     size_t shard = 0, largest = 0;
     bool sharded = false, compressed = old->count > 0;
     for (const tv_member *m = old->members; m < old->members + old->count; m++) {
         TV_AUTO tv_view *view = tvi_plain_view(old, m->name);
+        TVI_NEED(view);
         bool starts_shard = m > old->members && m->shard != m[-1].shard;
         sharded |= starts_shard;
         shard = (starts_shard ? 0 : shard) + tv_packed_size(tv_type(view), tv_count(view));
         largest = TVI_GREATER(largest, shard);
-        compressed &= view && *tvi_tensor_of(view)->codec;
+        compressed &= *tvi_tensor_of(view)->codec != 0;
     }
     options->attributes = options->attributes ? options->attributes : old->attributes;
     options->shard_size = options->shard_size || !sharded ? options->shard_size : largest;
-    return compressed ? "deflate" : NULL;
+    *codec = compressed ? "deflate" : NULL;
+    return TV_OK;
 }
 
 static tv_status list_entries(const tvi_format *format, const tvi_saving *saving, tvi_entries *list)
@@ -182,7 +182,8 @@ static tv_status save_list(const tvi_format *format, tvi_saving saving, tvi_entr
         TVI_NEED(encodings);
         size_t added = list->count;
         TV_TRY(keep_others(old, format, saving.replace, list));
-        const char *codec = keep_settings(old, &options);
+        const char *codec = NULL;
+        TV_TRY(keep_settings(old, &options, &codec));
         for (size_t i = 0; i < added; i++) {
             encodings[i] = *tvi_encoding_for(&saving, &list->entries[i]);
             encodings[i].codec = encodings[i].codec ? encodings[i].codec : codec;
@@ -202,6 +203,11 @@ static tv_status save_entries(const tvi_format *format, const tvi_saving *saving
     tv_file *old = adds ? tv_file_open(saving->path, NULL) : NULL;
     TVI_NEED(old || !adds);
     tv_status status = save_list(format, *saving, &list, old);
+    for (size_t i = 0; old && i < list.count; i++) {
+        const tvi_tensor *tensor = tvi_tensor_of(list.entries[i].view);
+        if (tensor)
+            tvi_end_carrying(tensor->file);
+    }
     tvi_entries_free(&list);
     tv_file_close(old);
     return status;
@@ -212,11 +218,14 @@ static tv_status save_in_turn(const tvi_format *format, const tvi_saving *saving
 {
     const char *path = saving->path;
     bool adds = saving->options->name != NULL;
-    TVI_OWN char *main_file =
-        format->main_file && tvi_is_directory(path) ? format->main_file(path) : NULL;
+    bool is_folder, exists = false;
+    TV_TRY(tvi_is_directory(path, &is_folder));
+    TVI_OWN char *main_file = NULL;
+    if (format->main_file && is_folder)
+        TV_TRY(format->main_file(path, &main_file));
     tvi_file lock = {.descriptor = -1};
     tv_status status = TV_OK;
-    if ((adds || saving->replace) && (main_file || !tvi_is_directory(path)))
+    if ((adds || saving->replace) && (main_file || !is_folder))
         status = tvi_lock_for_rewrite(&lock, main_file ? main_file : path, saving->options->copy);
     // A file can be replaced whole where there are no locks.
     if (status != TV_OK && (adds || status == TV_ERR_CANCELLED))
@@ -229,8 +238,9 @@ static tv_status save_in_turn(const tvi_format *format, const tvi_saving *saving
     tvi_saving first = *saving;
     first.replace &= !adds;
     status = save_entries(format, &first, false);
-    bool another_was_first = adds && status == TV_ERR_EXISTS && access(path, F_OK) == 0;
-    return another_was_first && tries > 1 ? save_in_turn(format, saving, tries - 1) : status;
+    if (adds && status == TV_ERR_EXISTS)
+        TV_TRY(tvi_exists(path, &exists));
+    return exists && tries > 1 ? save_in_turn(format, saving, tries - 1) : status;
 }
 
 tv_status tv_save_all(const char *path, const tv_entry *entries, size_t count,

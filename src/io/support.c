@@ -18,6 +18,12 @@ tv_status tvi_blame(const char *what, tv_status status)
     return tv_fail(status, "%s: %s", what, tv_last_error());
 }
 
+tv_status tvi_only_mishap(tv_status status)
+{
+    return status == TV_ERR_IO || status == TV_ERR_MEMORY || status == TV_ERR_CANCELLED ? status
+                                                                                        : TV_OK;
+}
+
 static void *checked(void *memory, size_t size)
 {
     return memory

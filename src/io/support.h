@@ -30,6 +30,10 @@ void tvi_free_variable(void *variable);
 /// Puts "`what`: " before the message of a failure, and passes the status on.
 tv_status tvi_blame(const char *what, tv_status status);
 
+/// For a step whose failure just means "no": passes on only a failure of the machine, after which
+/// the answer is not known.
+tv_status tvi_only_mishap(tv_status status);
+
 // These return memory to free(), or NULL after a failure.
 
 void *tvi_zeros(size_t size);

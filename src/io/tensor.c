@@ -97,9 +97,8 @@ tv_status tv_file_version(const tv_view *view, uint64_t *version)
     if (follows)
         return TV_OK;
     struct stat facts;
-    if (tvi_has_left_path(file) || fstat(file->file.descriptor, &facts) != 0)
-        return TVI_REFUSE(TV_ERR_IO, "%s: has been moved or replaced since it was opened",
-                          file->path);
+    TV_TRY(tvi_check_at_path(file));
+    TV_TRY(tvi_file_facts(&file->file, &facts));
     const int64_t marks[] = {(int64_t)facts.st_dev, (int64_t)facts.st_ino, facts.st_size,
                              facts.st_ctim.tv_sec, facts.st_ctim.tv_nsec};
     for (size_t i = 0; !file->options.writable && i < TVI_COUNT(marks); i++)

@@ -3,6 +3,8 @@
 #include "io/archive.h"
 #include "io/formats.h"
 
+#include <pthread.h>
+
 typedef struct key {
     const char *name;
     size_t index;

@@ -48,7 +48,10 @@ static tv_status move_element(tv_view *view, const tv_extents *index, tv_dtype d
 
 tv_status tv_get(tv_view *view, const tv_extents *index, tv_dtype dtype, void *value)
 {
-    return move_element(view, index, dtype, value, false);
+    TV_TRY(move_element(view, index, dtype, value, false));
+    if (tv_dtype_bits(dtype) == 4)
+        *(uint8_t *)value &= 15; // an unpacked source may have anything in the high half
+    return TV_OK;
 }
 
 tv_status tv_set(tv_view *view, const tv_extents *index, tv_dtype dtype, const void *value)

@@ -10,21 +10,8 @@
 static thread_local tvi_copier *current;
 
 /// In a forked child, a storage's turn may belong to a thread that is not there. Each storage notes
-/// how many forks had happened when its lock was made, and makes a new one when that has changed.
-static unsigned forks;
-static pthread_mutex_t renewing = PTHREAD_MUTEX_INITIALIZER;
-static pthread_once_t watching = PTHREAD_ONCE_INIT;
-
-static void count_fork(void)
-{
-    forks++;
-    renewing = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-}
-
-static void watch_forks(void)
-{
-    pthread_atfork(NULL, NULL, count_fork);
-}
+/// the generation in which its lock was made, and makes a new one when that has changed.
+static tvi_spin renewing;
 
 static void make_turn(tvi_foreign *self)
 {
@@ -34,16 +21,16 @@ static void make_turn(tvi_foreign *self)
     pthread_mutexattr_settype(&recursive, PTHREAD_MUTEX_RECURSIVE);
     pthread_mutex_init(&self->turn, &recursive);
     pthread_mutexattr_destroy(&recursive);
-    self->forks = forks;
+    self->generation = tvi_generation;
 }
 
 static void take_turn(tvi_foreign *self)
 {
-    if (self->forks != forks) {
-        pthread_mutex_lock(&renewing);
-        if (self->forks != forks)
+    if (self->generation != tvi_generation) {
+        tvi_spin_lock(&renewing);
+        if (self->generation != tvi_generation)
             make_turn(self);
-        pthread_mutex_unlock(&renewing);
+        tvi_spin_unlock(&renewing);
     }
     pthread_mutex_lock(&self->turn);
 }
@@ -138,7 +125,6 @@ tv_view *tv_from_storage(const tv_storage_ops *ops, void *context, tv_dtype dtyp
     memcpy(self->identity, options->identity, sizeof self->identity);
     memcpy(self->name, name, strlen(name) + 1);
 
-    pthread_once(&watching, watch_forks);
     make_turn(self);
 
     tv_view *view = tvi_root_view(&self->storage, options->axes, options->axis_names);

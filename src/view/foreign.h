@@ -17,7 +17,7 @@ typedef struct tvi_foreign {
     tvi_users users; ///< with `resize`
     uint64_t identity[2];
     pthread_mutex_t turn;
-    atomic_uint forks; ///< of the process, when `turn` was made
+    atomic_uint generation; ///< of the process, when `turn` was made
     char name[];
 } tvi_foreign;
 

@@ -45,7 +45,7 @@ static tv_status take_footprint(footprint *f, const tvi_transfer *piece)
         const tvi_foreign *foreign = tvi_as_foreign(f->storage);
         memcpy(f->space, foreign->identity, sizeof f->space);
         if (foreign->ops.identify)
-            foreign->ops.identify(foreign->context, f->space);
+            TV_TRY(foreign->ops.identify(foreign->context, f->space));
         // Storages of one identity may place their elements anywhere in it.
         if (f->space[0] || f->space[1])
             span = (tvi_span){0, INT64_MAX};

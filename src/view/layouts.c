@@ -99,6 +99,10 @@ tv_view *tv_to_layout(tv_view *view, const char *layout)
     tag t;
     TVI_TRY_NULL(tvi_require(view, 0, "the view"));
     TVI_TRY_NULL(parse(&t, layout));
+    // For one axis, tv_permute_named() would take all the letters as one name.
+    if (t.letter_count != view->rank)
+        return TVI_FAIL_NULL(TV_ERR_SHAPE, "the layout %.100s names %d axes, but the view has %d",
+                             layout, t.letter_count, view->rank);
     TV_AUTO tv_view *ordered = tv_permute_named(view, t.letters);
     if (!ordered || t.item_count == t.letter_count)
         return tv_retain(ordered);

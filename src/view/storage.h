@@ -4,12 +4,12 @@
 // a leaf.
 #pragma once
 
+#include "base/spin.h"
 #include "base/text.h"
 #include "layout/layout.h"
 #include "layout/pixels.h"
 
 #include <pthread.h>
-#include <sched.h>
 #include <stdatomic.h>
 #include <tenview/memory.h>
 
@@ -41,20 +41,23 @@ typedef struct tvi_storage_class {
 typedef struct tvi_users {
     tv_view *owners;      ///< the first of the views that can resize it
     tv_view *others;      ///< and of the rest
-    atomic_bool listing;  ///< a spin lock on those lists, which is cheaper than a mutex
+    tvi_spin listing;     ///< over those lists
     atomic_long pins;     ///< negative while the layout changes
     pthread_mutex_t lock; ///< held meanwhile
 } tvi_users;
 
+/// Sets each view's link back from the links forward, which are whole at any moment.
+void tvi_mend_lists(tvi_users *users);
+
 static inline void tvi_lock_list(tvi_users *users)
 {
-    while (atomic_exchange_explicit(&users->listing, true, memory_order_acquire))
-        sched_yield();
+    if (tvi_spin_lock(&users->listing))
+        tvi_mend_lists(users);
 }
 
 static inline void tvi_unlock_list(tvi_users *users)
 {
-    atomic_store_explicit(&users->listing, false, memory_order_release);
+    tvi_spin_unlock(&users->listing);
 }
 
 struct tvi_storage {

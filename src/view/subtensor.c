@@ -5,6 +5,7 @@
 #include "view/owned.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <tenview/subtensor.h>
 
 tv_view *tv_parent(const tv_view *view)
@@ -86,17 +87,20 @@ tv_view *tv_subtensor(tv_view *parent, const tv_region *region, unsigned flags)
     if (flags & ~(unsigned)TV_EXTEND_PARENT)
         return TVI_FAIL_NULL(TV_ERR_ARGUMENT, "unknown flags 0x%x for a sub-tensor", flags);
     TVI_TRY_NULL(tvi_check_region(region, parent->rank));
-    TVI_TRY_NULL(make_room(parent, region, flags & TV_EXTEND_PARENT));
+    // Once the parent has grown, nothing may fail.
+    tv_view *view = tvi_room_like(parent);
+    if (!view || make_room(parent, region, flags & TV_EXTEND_PARENT) != TV_OK) {
+        free(view);
+        return NULL;
+    }
 
     tvi_draft draft;
     tvi_draft_copy(&draft, parent);
     for (int i = 0; i < parent->rank; i++)
         tvi_draft_narrow(&draft, &draft.dims[i], region->origin.v[i], region->size.v[i], 1);
-    tv_view *view = tvi_draft_finish(&draft);
-    if (view) {
-        view->parent = tv_retain(parent);
-        view->extends_parent = flags & TV_EXTEND_PARENT;
-    }
+    tvi_draft_finish_in(&draft, view);
+    view->parent = tv_retain(parent);
+    view->extends_parent = flags & TV_EXTEND_PARENT;
     return view;
 }
 

@@ -98,6 +98,14 @@ static tv_view **list_of(const tv_view *view)
     return view->owner ? &view->storage->users->owners : &view->storage->users->others;
 }
 
+void tvi_mend_lists(tvi_users *users)
+{
+    for (int i = 0; i < 2; i++)
+        for (tv_view *view = i ? users->owners : users->others, *before = NULL; view;
+             before = view, view = view->next)
+            view->previous = before;
+}
+
 static void attach(tv_view *view, bool first)
 {
     tvi_storage *storage = view->storage;
@@ -112,6 +120,7 @@ static void attach(tv_view *view, bool first)
     view->next = *list_of(view);
     if (view->next)
         view->next->previous = view;
+    atomic_signal_fence(memory_order_release); // for tvi_mend_lists()
     *list_of(view) = view;
     tvi_unlock_list(users);
 }
@@ -131,15 +140,29 @@ static bool detach(const tv_view *view)
     return last;
 }
 
+static tv_view *allocate(size_t dims, size_t origins)
+{
+    return tvi_malloc(sizeof(tv_view) + dims * sizeof(tvi_dim) + origins * sizeof(int64_t));
+}
+
+tv_view *tvi_room_like(const tv_view *view)
+{
+    return allocate((size_t)view->rank, (size_t)view->storage->layout.shape.rank);
+}
+
 tv_view *tvi_draft_finish(const tvi_draft *draft)
+{
+    return tvi_draft_finish_in(draft, NULL);
+}
+
+tv_view *tvi_draft_finish_in(const tvi_draft *draft, tv_view *room)
 {
     tvi_storage *storage = draft->storage;
     bool first = atomic_load_explicit(&storage->references, memory_order_relaxed) == 0;
     bool owner = first && storage->users;
     int storage_rank = storage->layout.shape.rank;
     size_t dims = (size_t)(owner ? TV_MAX_RANK : draft->rank);
-    size_t origins = (size_t)(owner ? TV_MAX_RANK : storage_rank);
-    tv_view *view = tvi_malloc(sizeof *view + dims * sizeof(tvi_dim) + origins * sizeof(int64_t));
+    tv_view *view = room ? room : allocate(dims, (size_t)(owner ? TV_MAX_RANK : storage_rank));
     if (!view) {
         if (first)
             tvi_storage_destroy(storage);

@@ -71,6 +71,11 @@ void tvi_draft_narrow(tvi_draft *draft, tvi_dim *dim, int64_t start, int64_t siz
 /// Makes the view. If that fails and the storage has no other view, the storage is destroyed.
 tv_view *tvi_draft_finish(const tvi_draft *draft);
 
+/// The same in two parts, of which the second cannot fail. The room is memory to free(), for
+/// another view of the same rank and storage.
+tv_view *tvi_room_like(const tv_view *view);
+tv_view *tvi_draft_finish_in(const tvi_draft *draft, tv_view *room);
+
 /// Makes the first view of a new leaf, or destroys the leaf. Its names, if any, are `axes` as for
 /// tv_with_axes(), or else `list`.
 tv_view *tvi_root_view(tvi_storage *storage, const char *axes, const char *const *list);

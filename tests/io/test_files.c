@@ -1,9 +1,7 @@
 // Files from C. The formats themselves are tested against NumPy, in python/.
 #include "support.h"
 
-#include <stdlib.h>
 #include <tenview/io.h>
-#include <unistd.h>
 
 static bool always(void *context)
 {
@@ -12,8 +10,7 @@ static bool always(void *context)
 
 TEST(a_file_is_created_updated_and_replaced_only_when_whole)
 {
-    char folder[] = "/tmp/tenview-XXXXXX";
-    CHECK(mkdtemp(folder) && chdir(folder) == 0);
+    enter_new_folder();
     TV_AUTO tv_view *file = tv_create("a.npy", TV_I32, TV_EXTENTS(2, 3), NULL);
     OK(tv_write(file, TV_REGION((0, 1), (2, 1)), (int32_t[]){7, 8}, 8));
     NO_VIEW(tv_create("a.npy", TV_I32, TV_EXTENTS(1), NULL), TV_ERR_EXISTS, "a.npy");
@@ -28,7 +25,7 @@ TEST(a_file_is_created_updated_and_replaced_only_when_whole)
     TV_AUTO tv_view *saved = tv_open("a.npy", NULL);
     CHECK(has_shape(saved, TV_EXTENTS(3, 2)) && HOLDS(saved, int32_t, 0, 0, 7, 8, 0, 0));
     FAILS(tv_fill(saved, TV_SCALAR(1)), TV_ERR_CAPABILITY, "read-only");
-    CHECK(unlink("a.npy") == 0 && chdir("/") == 0 && rmdir(folder) == 0);
+    leave_folder();
 }
 
 RUN_TESTS(CASE(a_file_is_created_updated_and_replaced_only_when_whole))

@@ -1,13 +1,9 @@
 // Zarr through a store of the user's, which also shows how often each chunk is read and written.
 #include "support.h"
 
-#include <ftw.h>
 #include <pthread.h>
 #include <stdatomic.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <tenview/io.h>
-#include <unistd.h>
 
 /// It passes all calls on to a directory.
 static tv_store inner;
@@ -32,29 +28,21 @@ static tv_status counting_create(void *context, const char *key, void **value)
 
 static tv_store_ops ops;
 static tv_store store;
-static char folder[32];
 
 static void begin(void)
 {
-    snprintf(folder, sizeof folder, "/tmp/tenview-XXXXXX");
-    CHECK(mkdtemp(folder));
-    OK(tv_directory_store(folder, &inner));
+    enter_new_folder();
+    OK(tv_directory_store(".", &inner));
     ops = *inner.ops;
     ops.open = counting_open;
     ops.create = counting_create;
     store = (tv_store){&ops, inner.context};
 }
 
-static int remove_node(const char *path, const struct stat *facts, int kind, struct FTW *walk)
-{
-    (void)facts, (void)kind, (void)walk;
-    return remove(path);
-}
-
 static void end(void)
 {
     tv_store_close(&inner);
-    CHECK(nftw(folder, remove_node, 8, FTW_DEPTH | FTW_PHYS) == 0);
+    leave_folder();
 }
 
 enum {
@@ -80,13 +68,6 @@ static tv_view *saved(const char *name, tv_view *view, const tv_encoding *encodi
     return tv_open("store", &(tv_open_options){.name = name, .store = &store, .writable = true});
 }
 
-static void check_equal(tv_view *a, tv_view *b)
-{
-    tv_comparison result;
-    OK(tv_compare(a, b, NULL, &result));
-    CHECK(result.close);
-}
-
 TEST(each_chunk_is_read_once_and_written_once_whatever_the_grids)
 {
     begin();
@@ -102,7 +83,7 @@ TEST(each_chunk_is_read_once_and_written_once_whatever_the_grids)
             saved(i ? "small" : "large", turned, &(tv_encoding){.chunks = TV_EXTENTS_INIT(1, N, N)},
                   budgets[i]);
         CHECK(chunks_read == N && chunks_written == N);
-        check_equal(across, expected);
+        CHECK(same_values(across, expected));
     }
     tv_view *halves[] = {tv_slice(planes, 0, 0, N / 2, 1), tv_slice(planes, 0, N / 2, N, 1)};
     TV_AUTO tv_view *joined = tv_concat(halves, 2, 0);
@@ -111,7 +92,7 @@ TEST(each_chunk_is_read_once_and_written_once_whatever_the_grids)
     TV_AUTO tv_view *pencils =
         saved("pencils", joined, &(tv_encoding){.chunks = TV_EXTENTS_INIT(N, 8, 8)}, 400000);
     CHECK(chunks_read == N && chunks_written == 144);
-    check_equal(pencils, values);
+    CHECK(same_values(pencils, values));
     end();
 }
 
@@ -167,20 +148,20 @@ TEST(a_lazy_view_does_not_decode_chunks_again_and_again)
         OK(tv_copy(result, lazy, &(tv_copy_options){.budget = CASES[i].budget}));
         CHECK(chunks_read <= 32 * CASES[i].most_per_chunk);
         TV_AUTO tv_view *expected = CASES[i].step(values);
-        check_equal(result, expected);
+        CHECK(same_values(result, expected));
     }
     TV_AUTO tv_view *rows = reshaped(array);
     TV_AUTO tv_view *other = saved("rows", rows, NULL, 0);
     CHECK(chunks_read <= 2 * 32);
     TV_AUTO tv_view *expected = reshaped(values);
-    check_equal(other, expected);
+    CHECK(same_values(other, expected));
 
     TV_AUTO tv_view *backwards = tv_flip(other, 0);
     TV_AUTO tv_view *flipped = tv_flip(expected, 0);
     chunks_written = 0;
     OK(tv_copy(rows, backwards, &(tv_copy_options){.budget = 4 * N * N * N}));
     CHECK(chunks_written <= 2 * 32);
-    check_equal(rows, flipped);
+    CHECK(same_values(rows, flipped));
     end();
 }
 
@@ -230,7 +211,7 @@ TEST(threads_that_write_within_one_shard_lose_nothing)
         tv_release(shares[i].dst);
         tv_release(shares[i].src);
     }
-    check_equal(array, values);
+    CHECK(same_values(array, values));
     end();
 }
 

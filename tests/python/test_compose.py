@@ -140,6 +140,8 @@ def test_plain_layout_names_and_bad_ones():
     for layout in ["nCdhw8", "ncdhw8x", "nccdhw", "nCdhw0c", "nchw"]:
         with pytest.raises(tv.Error, match=r"not a layout|names 4 axes"):
             view.to_layout(layout)
+    with pytest.raises(tv.ShapeError, match="names 4 axes"):
+        tv.view(counting(6), axes=["nchw"]).to_layout("nChw2c")
     with pytest.raises(tv.ShapeError, match="nChw8c"):
         view.from_layout("nChw8c")
 

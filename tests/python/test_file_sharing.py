@@ -112,3 +112,20 @@ def test_processes_that_add_to_one_file_lose_nothing(build, path, exists):
     assert [process.wait() for process in processes] == [0] * 6
     assert sorted(tv.File(path)) == ["old"] * exists + names
     assert sorted(os.listdir()) == sorted(["v.npy", path.rstrip("/")])
+
+
+def test_forked_readers_of_one_archive_do_not_mix_up_its_members(python):
+    tv.save("x.npz", {name: np.full(99, ord(name), "u1") for name in "abc"}, codec="deflate")
+    program = """
+        import os, numpy as np, tenview as tv
+        file = tv.File("x.npz")
+        np.asarray(file["a"])
+        wait, go = os.pipe()
+        if os.fork() == 0:
+            os.read(wait, 1)
+            os._exit(np.asarray(file["c"])[0])
+        np.asarray(file["b"])
+        os.write(go, b"!")
+        print(chr(os.waitstatus_to_exitcode(os.wait()[1])), chr(np.asarray(file["b"])[0]))
+    """
+    assert python(program) == "c b"

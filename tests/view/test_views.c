@@ -140,7 +140,17 @@ TEST(lazy_views_nest_to_a_stated_limit)
     tv_release(view);
 }
 
-RUN_TESTS(CASE(wrapped_memory_may_be_backwards_unaligned_and_big_endian),
+TEST(an_element_of_four_bits_comes_without_the_rest_of_its_byte)
+{
+    uint8_t stored = 0xf3, value;
+    TV_AUTO tv_view *view =
+        tv_wrap(&stored, 1, TV_U4, TV_EXTENTS(), &(tv_wrap_options){.unpacked = true});
+    OK(tv_get(view, TV_EXTENTS(), TV_U4, &value));
+    CHECK(value == 3);
+}
+
+RUN_TESTS(CASE(an_element_of_four_bits_comes_without_the_rest_of_its_byte),
+          CASE(wrapped_memory_may_be_backwards_unaligned_and_big_endian),
           CASE(impossible_tensors_are_refused), CASE(a_chain_of_calls_needs_one_check),
           CASE(selectors_index_as_numpy_does),
           CASE(regions_and_elements_are_checked_before_they_are_written),

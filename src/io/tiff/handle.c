@@ -35,7 +35,7 @@ static tmsize_t moved(tvi_tiff *h, tv_status status, tmsize_t size)
 {
     if (status != TV_OK) {
         h->status = status;
-        return -1;
+        return 0; // libtiff 4.5 adds -1 to a pointer, and clears memory from there
     }
     h->position += size;
     return size;

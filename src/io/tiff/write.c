@@ -106,7 +106,7 @@ static tv_status plan_pages(writer *w, const tv_view *view, const tv_encoding *e
     return TV_OK;
 }
 
-static const char *describe(const tv_view *view, json_object *description)
+static tv_status describe(const tv_view *view, char **text)
 {
     char axes[TV_MAX_RANK + 1] = "";
     tv_extents shape = tv_shape(view);
@@ -115,10 +115,12 @@ static const char *describe(const tv_view *view, json_object *description)
         axes[i] =
             (char)(name && isalpha((unsigned char)name[0]) && !name[1] ? toupper(name[0]) : 'Q');
     }
-    json_object_object_add(description, "shape", tvi_json_list(&shape));
+    TVI_JSON *description = json_object_new_object();
+    TV_TRY(tvi_json_put(description, "shape", tvi_json_list(&shape)));
     if (axes[strspn(axes, "Q")])
-        tvi_json_put_string(description, "axes", axes);
-    return json_object_to_json_string_ext(description, JSON_C_TO_STRING_PLAIN);
+        TV_TRY(tvi_json_put_string(description, "axes", axes));
+    TVI_NEED(*text = tvi_json_print(description, JSON_C_TO_STRING_PLAIN, &(size_t){}));
+    return TV_OK;
 }
 
 static tv_status begin_page(writer *w)
@@ -228,10 +230,9 @@ static tv_status write_pages(writer *w, const tvi_saving *saving, const tvi_file
 tv_status tvi_tiff_write(const tvi_saving *saving, const tvi_file *file)
 {
     const tv_view *view = saving->entries->view;
-    TVI_JSON *description = json_object_new_object();
-    writer w = {.dtype = tv_type(view),
-                .shape = tv_shape(view),
-                .description = describe(view, description)};
+    TVI_OWN char *description = NULL;
+    TV_TRY(describe(view, &description));
+    writer w = {.dtype = tv_type(view), .shape = tv_shape(view), .description = description};
     tv_status status = write_pages(&w, saving, file);
     tvi_tiff_close(&w.handle);
     free(w.tile);

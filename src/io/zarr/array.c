@@ -40,7 +40,7 @@ tv_status tvi_zarr_check_identity(const tvi_zarr_array *array)
 {
     uint64_t identity[2] = {array->identity[0], array->identity[1]};
     if (array->store->ops->identify && !array->is_new)
-        array->store->ops->identify(array->store->context, array->prefix, identity);
+        TV_TRY(array->store->ops->identify(array->store->context, array->prefix, identity));
     return memcmp(identity, array->identity, sizeof identity) == 0
                ? TV_OK
                : TVI_REFUSE(TV_ERR_IO,
@@ -294,7 +294,7 @@ tv_status tvi_zarr_array_init(tvi_zarr_array *array, const tvi_node *node)
     array->identity[0] = (uintptr_t)array->store->context;
     array->identity[1] = slot_of(array->prefix);
     if (array->store->ops->identify)
-        array->store->ops->identify(array->store->context, array->prefix, array->identity);
+        TV_TRY(array->store->ops->identify(array->store->context, array->prefix, array->identity));
     return layout->separator ? TV_OK : find_separator(array);
 }
 

@@ -246,17 +246,18 @@ tv_status tvi_coders_add(tvi_coders *coders, const char *name, json_object *conf
     return TV_OK;
 }
 
-static void describe_blosc(json_object *configuration, const char *inner, int version, size_t item)
+static tv_status describe_blosc(json_object *configuration, const char *inner, int version,
+                                size_t item)
 {
     int shuffle = item > 1 ? BLOSC_SHUFFLE : BLOSC_BITSHUFFLE;
-    tvi_json_put_string(configuration, "cname", inner);
+    TV_TRY(tvi_json_put_string(configuration, "cname", inner));
     if (version == 3) {
-        tvi_json_put_string(configuration, "shuffle", SHUFFLES[shuffle]);
-        tvi_json_put_integer(configuration, "typesize", (int64_t)item);
+        TV_TRY(tvi_json_put_string(configuration, "shuffle", SHUFFLES[shuffle]));
+        TV_TRY(tvi_json_put_integer(configuration, "typesize", (int64_t)item));
     } else {
-        tvi_json_put_integer(configuration, "shuffle", shuffle);
+        TV_TRY(tvi_json_put_integer(configuration, "shuffle", shuffle));
     }
-    tvi_json_put_integer(configuration, "blocksize", 0);
+    return tvi_json_put_integer(configuration, "blocksize", 0);
 }
 
 tv_status tvi_configure_codec(const char *choice, int version, size_t item, const char **name,
@@ -283,11 +284,11 @@ tv_status tvi_configure_codec(const char *choice, int version, size_t item, cons
     if (level < codec->lowest || level > codec->highest)
         return TVI_REFUSE(TV_ERR_ARGUMENT, "the levels of %s go from %d to %d, not to %d",
                           codec->name, codec->lowest, codec->highest, level);
-    tvi_json_put_integer(configuration, codec->level_key, level);
+    TV_TRY(tvi_json_put_integer(configuration, codec->level_key, level));
     if (inner)
-        describe_blosc(configuration, inner, version, item);
+        TV_TRY(describe_blosc(configuration, inner, version, item));
     if (version == 3 && codec->encode == zstd_encode)
-        json_object_object_add(configuration, "checksum", json_object_new_boolean(false));
+        TV_TRY(tvi_json_put(configuration, "checksum", json_object_new_boolean(false)));
     *name = version == 2                  ? codec->name
             : codec->encode == lz4_encode ? "numcodecs.lz4"
             : strcmp(given, "zlib") == 0  ? "numcodecs.zlib"

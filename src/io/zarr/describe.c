@@ -73,34 +73,39 @@ static tv_status describe_fill(tv_scalar fill, tv_dtype dtype, json_object *docu
         tv_astype(given, dtype, &(tv_cast_options){.overflow = TV_OVERFLOW_ERROR});
     TV_AUTO tv_view *wide = tv_astype(typed, tv_dtype_widest(dtype), NULL);
     if (tv_read(wide, NULL, &value, sizeof value) != TV_OK)
-        return TVI_REFUSE(TV_ERR_ARGUMENT, "the fill value: %s", tv_last_error());
+        return tv_fail(tv_last_status() == TV_ERR_MEMORY ? TV_ERR_MEMORY : TV_ERR_ARGUMENT,
+                       "the fill value: %s", tv_last_error());
     tv_kind kind = tv_dtype_kind(dtype);
     json_object *text = kind == TV_KIND_BOOL    ? json_object_new_boolean(value.integer != 0)
                         : kind == TV_KIND_INT   ? json_object_new_int64(value.integer)
                         : kind == TV_KIND_UINT  ? json_object_new_uint64(value.natural)
                         : kind == TV_KIND_FLOAT ? json_real(value.reals[0])
                                                 : json_object_new_array();
+    TV_TRY(tvi_json_put(document, "fill_value", text));
     for (int i = 0; kind == TV_KIND_COMPLEX && i < 2; i++)
-        json_object_array_add(text, json_real(value.reals[i]));
-    json_object_object_add(document, "fill_value", text);
+        TV_TRY(tvi_json_append(text, json_real(value.reals[i])));
     return TV_OK;
 }
 
 static json_object *name_extension(json_object *extension, const char *name)
 {
-    tvi_json_put_string(extension, "name", name);
-    return tvi_json_put_object(extension, "configuration");
+    return tvi_json_put_string(extension, "name", name) == TV_OK
+               ? tvi_json_put_object(extension, "configuration")
+               : NULL;
 }
 
 /// Returns its configuration.
 static json_object *add_codec(json_object *list, const char *name)
 {
     json_object *codec = json_object_new_object();
-    json_object_array_add(list, codec);
-    if (strcmp(name, "crc32c") != 0)
-        return name_extension(codec, name);
-    tvi_json_put_string(codec, "name", name);
-    return NULL;
+    return tvi_json_append(list, codec) == TV_OK ? name_extension(codec, name) : NULL;
+}
+
+static tv_status add_checksum(json_object *list)
+{
+    json_object *codec = json_object_new_object();
+    TV_TRY(tvi_json_append(list, codec));
+    return tvi_json_put_string(codec, "name", "crc32c");
 }
 
 typedef struct choices {
@@ -121,54 +126,54 @@ static tv_status describe_version_2(const choices *c, json_object *document)
     if (lacking || !tvi_npy_format_type(c->dtype, type))
         return TVI_REFUSE(TV_ERR_UNSUPPORTED, "Zarr version 2 has no %s; use version 3",
                           lacking ? lacking : tv_dtype_name(c->dtype));
-    json_object_object_add(document, "chunks", tvi_json_list(&c->chunks));
-    tvi_json_put_string(document, "dtype", type);
-    tvi_json_put_string(document, "order", c->in_order ? "C" : "F");
-    tvi_json_put_string(document, "dimension_separator", ".");
-    json_object_object_add(document, "filters", NULL);
+    TV_TRY(tvi_json_put(document, "chunks", tvi_json_list(&c->chunks)));
+    TV_TRY(tvi_json_put_string(document, "dtype", type));
+    TV_TRY(tvi_json_put_string(document, "order", c->in_order ? "C" : "F"));
+    TV_TRY(tvi_json_put_string(document, "dimension_separator", "."));
+    TV_TRY(tvi_json_share(document, "filters", NULL));
     if (c->codec)
-        tvi_json_put_string(c->configuration, "id", c->codec);
-    json_object_object_add(document, "compressor",
-                           c->codec ? json_object_get(c->configuration) : NULL);
-    return TV_OK;
+        TV_TRY(tvi_json_put_string(c->configuration, "id", c->codec));
+    return tvi_json_share(document, "compressor", c->codec ? c->configuration : NULL);
 }
 
 static tv_status describe_version_3(const choices *c, json_object *document)
 {
-    tvi_json_put_string(document, "node_type", "array");
-    tvi_json_put_string(document, "data_type", tv_dtype_name(c->dtype));
-    json_object_object_add(name_extension(tvi_json_put_object(document, "chunk_grid"), "regular"),
-                           "chunk_shape", tvi_json_list(c->shards.rank ? &c->shards : &c->chunks));
-    tvi_json_put_string(
+    TV_TRY(tvi_json_put_string(document, "node_type", "array"));
+    TV_TRY(tvi_json_put_string(document, "data_type", tv_dtype_name(c->dtype)));
+    TV_TRY(tvi_json_put(name_extension(tvi_json_put_object(document, "chunk_grid"), "regular"),
+                        "chunk_shape", tvi_json_list(c->shards.rank ? &c->shards : &c->chunks)));
+    TV_TRY(tvi_json_put_string(
         name_extension(tvi_json_put_object(document, "chunk_key_encoding"), "default"), "separator",
-        "/");
+        "/"));
     json_object *list = tvi_json_put_array(document, "codecs");
     if (c->shards.rank) {
         json_object *sharding = add_codec(list, "sharding_indexed");
-        json_object_object_add(sharding, "chunk_shape", tvi_json_list(&c->chunks));
+        TV_TRY(tvi_json_put(sharding, "chunk_shape", tvi_json_list(&c->chunks)));
         list = tvi_json_put_array(sharding, "codecs");
         json_object *index = tvi_json_put_array(sharding, "index_codecs");
-        tvi_json_put_string(add_codec(index, "bytes"), "endian", "little");
-        add_codec(index, "crc32c");
-        tvi_json_put_string(sharding, "index_location", "end");
+        TV_TRY(tvi_json_put_string(add_codec(index, "bytes"), "endian", "little"));
+        TV_TRY(add_checksum(index));
+        TV_TRY(tvi_json_put_string(sharding, "index_location", "end"));
     }
     if (!c->in_order)
-        json_object_object_add(add_codec(list, "transpose"), "order", tvi_json_list(&c->order));
-    tvi_json_put_string(add_codec(list, "bytes"), "endian", "little");
+        TV_TRY(tvi_json_put(add_codec(list, "transpose"), "order", tvi_json_list(&c->order)));
+    TV_TRY(tvi_json_put_string(add_codec(list, "bytes"), "endian", "little"));
     if (c->codec) {
         json_object *configuration = add_codec(list, c->codec);
+        TVI_NEED(configuration);
         TVI_JSON_EACH (entry, c->configuration)
-            json_object_object_add(configuration, entry.key, json_object_get(entry.val));
+            TV_TRY(tvi_json_share(configuration, entry.key, entry.val));
     }
     if (c->checksum)
-        add_codec(list, "crc32c");
+        TV_TRY(add_checksum(list));
     return TV_OK;
 }
 
 tv_status tvi_zarr_describe(const tv_view *view, const tv_encoding *encoding, int version,
                             json_object *document)
 {
-    TVI_JSON *configuration = json_object_new_object();
+    TVI_JSON *configuration = tvi_json_object();
+    TVI_NEED(configuration);
     tv_extents shape = tv_shape(view);
     size_t item = tv_dtype_size(tv_type(view));
     choices c = {tv_type(view),    .order = encoding->order,       .in_order = true,
@@ -192,8 +197,8 @@ tv_status tvi_zarr_describe(const tv_view *view, const tv_encoding *encoding, in
     TV_TRY(tvi_configure_codec(encoding->codec ? encoding->codec : "zstd", version, item, &c.codec,
                                configuration));
 
-    tvi_json_put_integer(document, "zarr_format", version);
-    json_object_object_add(document, "shape", tvi_json_list(&shape));
+    TV_TRY(tvi_json_put_integer(document, "zarr_format", version));
+    TV_TRY(tvi_json_put(document, "shape", tvi_json_list(&shape)));
     TV_TRY(version == 2 ? describe_version_2(&c, document) : describe_version_3(&c, document));
     return describe_fill(encoding->fill, c.dtype, document);
 }

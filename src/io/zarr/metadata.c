@@ -43,14 +43,17 @@ static tv_dtype type_named(const char *name)
 
 // Fill values -------------------------------------------------------------------------------------
 
-static bool parse_real(json_object *value, tv_dtype dtype, uint8_t *bytes)
+/// A value that is not valid gives some failure, with or without a message.
+static tv_status parse_real(json_object *value, tv_dtype dtype, uint8_t *bytes)
 {
     const char *text =
         json_object_is_type(value, json_type_string) ? json_object_get_string(value) : NULL;
     size_t size = tv_dtype_size(dtype);
     if (text && strncmp(text, "0x", 2) == 0) {
         memcpy(bytes, &(uint64_t){strtoull(text, NULL, 16)}, size);
-        return strspn(text + 2, "0123456789abcdefABCDEF") == 2 * size && text[2 + 2 * size] == '\0';
+        bool whole =
+            strspn(text + 2, "0123456789abcdefABCDEF") == 2 * size && text[2 + 2 * size] == '\0';
+        return whole ? TV_OK : TV_ERR_FORMAT;
     }
     tv_scalar number = TV_SCALAR(json_object_get_double(value));
     if (json_object_is_type(value, json_type_int))
@@ -60,13 +63,13 @@ static bool parse_real(json_object *value, tv_dtype dtype, uint8_t *bytes)
         number = TV_SCALAR(text[0] == 'N' ? NAN : text[0] == '-' ? -INFINITY : INFINITY);
     else if (!json_object_is_type(value, json_type_double) &&
              !json_object_is_type(value, json_type_boolean))
-        return false;
+        return TV_ERR_FORMAT;
     TV_AUTO tv_view *from =
         tv_wrap(number.bytes, sizeof number.bytes, number.dtype, TV_EXTENTS(), NULL);
     TV_AUTO tv_view *to = tv_wrap(bytes, size, dtype, TV_EXTENTS(), NULL);
     tv_overflow overflow =
         tv_dtype_kind(dtype) == TV_KIND_FLOAT ? TV_OVERFLOW_WRAP : TV_OVERFLOW_ERROR;
-    return tv_copy(to, from, &(tv_copy_options){.overflow = overflow}) == TV_OK;
+    return tv_copy(to, from, &(tv_copy_options){.overflow = overflow});
 }
 
 static tv_status parse_fill(json_object *value, tvi_zarr_layout *layout)
@@ -76,13 +79,15 @@ static tv_status parse_fill(json_object *value, tvi_zarr_layout *layout)
     tv_dtype dtype = layout->fill.dtype = layout->dtype, part = dtype == TV_C64 ? TV_F32 : TV_F64;
     uint8_t *bytes = layout->fill.bytes;
     bool is_complex = tv_dtype_kind(dtype) == TV_KIND_COMPLEX;
-    bool sound =
-        is_complex && json_object_is_type(value, json_type_array)
-            ? json_object_array_length(value) == 2 &&
-                  parse_real(json_object_array_get_idx(value, 0), part, bytes) &&
-                  parse_real(json_object_array_get_idx(value, 1), part, bytes + tv_dtype_size(part))
-            : parse_real(value, is_complex ? part : dtype, bytes);
-    return sound ? TV_OK : refuse_value(TV_ERR_FORMAT, "the fill value", value);
+    bool is_pair = is_complex && json_object_is_type(value, json_type_array) &&
+                   json_object_array_length(value) == 2;
+    tv_status status = parse_real(is_pair ? json_object_array_get_idx(value, 0) : value,
+                                  is_complex ? part : dtype, bytes);
+    if (status == TV_OK && is_pair)
+        status = parse_real(json_object_array_get_idx(value, 1), part, bytes + tv_dtype_size(part));
+    return status == TV_OK || status == TV_ERR_MEMORY
+               ? status
+               : refuse_value(TV_ERR_FORMAT, "the fill value", value);
 }
 
 // Both versions -----------------------------------------------------------------------------------

@@ -117,7 +117,7 @@ tv_status tvi_node_write(const tv_store *store, const char *prefix, const tvi_no
 {
     if (node->version == 3) {
         if (node->attributes)
-            json_object_object_add(node->document, "attributes", json_object_get(node->attributes));
+            TV_TRY(tvi_json_share(node->document, "attributes", node->attributes));
         return write_document(store, prefix, "zarr.json", node->document);
     }
     if (node->attributes)
@@ -125,12 +125,11 @@ tv_status tvi_node_write(const tv_store *store, const char *prefix, const tvi_no
     return write_document(store, prefix, version_2_name(node), node->document);
 }
 
-void tvi_node_init_group(tvi_node *node, int version)
+tv_status tvi_node_init_group(tvi_node *node, int version)
 {
     *node = (tvi_node){version, true, .document = json_object_new_object()};
-    tvi_json_put_integer(node->document, "zarr_format", version);
-    if (version == 3)
-        tvi_json_put_string(node->document, "node_type", "group");
+    TV_TRY(tvi_json_put_integer(node->document, "zarr_format", version));
+    return version == 3 ? tvi_json_put_string(node->document, "node_type", "group") : TV_OK;
 }
 
 tv_status tvi_node_get_attributes(const tvi_node *node, char **text)
@@ -139,20 +138,20 @@ tv_status tvi_node_get_attributes(const tvi_node *node, char **text)
     if (node->attributes) {
         TVI_JSON_EACH (entry, node->attributes)
             if (node->version == 3 || strcmp(entry.key, V2_AXES) != 0)
-                json_object_object_add(own, entry.key, json_object_get(entry.val));
+                TV_TRY(tvi_json_share(own, entry.key, entry.val));
     }
     return tvi_json_copy_text(own, text);
 }
 
 tv_status tvi_node_set_attributes(tvi_node *node, const char *text)
 {
-    json_object *attributes = tvi_json_attributes(text),
-                *axes = json_object_object_get(node->attributes, V2_AXES);
+    TVI_JSON *attributes = tvi_json_attributes(text);
+    json_object *axes = json_object_object_get(node->attributes, V2_AXES);
     TVI_NEED(attributes);
     if (node->version == 2 && axes && !json_object_object_get(attributes, V2_AXES))
-        json_object_object_add(attributes, V2_AXES, json_object_get(axes));
+        TV_TRY(tvi_json_share(attributes, V2_AXES, axes));
     json_object_put(node->attributes);
-    node->attributes = attributes;
+    node->attributes = json_object_get(attributes);
     return TV_OK;
 }
 
@@ -170,22 +169,23 @@ bool tvi_node_get_axes(const tvi_node *node, int rank, const char **names)
     return usable;
 }
 
-void tvi_node_set_axes(tvi_node *node, const tv_view *view)
+tv_status tvi_node_set_axes(tvi_node *node, const tv_view *view)
 {
     TVI_JSON *list = json_object_new_array();
     bool any = false;
     for (int i = 0; i < tv_rank(view); i++) {
         const char *name = tv_axis_name(view, i);
         any |= name != NULL;
-        json_object_array_add(
-            list, name || node->version == 2 ? json_object_new_string(name ? name : "") : NULL);
+        TV_TRY(name || node->version == 2
+                   ? tvi_json_append(list, json_object_new_string(name ? name : ""))
+                   : tvi_json_append_null(list));
     }
-    if (any && node->version == 2 && !node->attributes)
+    if (!any)
+        return TV_OK;
+    if (node->version == 2 && !node->attributes)
         node->attributes = json_object_new_object();
-    if (any)
-        json_object_object_add(node->version == 2 ? node->attributes : node->document,
-                               node->version == 2 ? V2_AXES : "dimension_names",
-                               json_object_get(list));
+    return node->version == 2 ? tvi_json_share(node->attributes, V2_AXES, list)
+                              : tvi_json_share(node->document, "dimension_names", list);
 }
 
 char *tvi_node_prefix(const char *name)
@@ -239,15 +239,14 @@ static tv_status add_copy(void *copies, const char *path, const tvi_node *node)
 {
     if (node->version == 3) {
         json_object_object_del(node->document, "consolidated_metadata");
-        json_object_object_add(copies, path, json_object_get(node->document));
-        return TV_OK;
+        return tvi_json_share(copies, path, node->document);
     }
     TVI_OWN char *key = tvi_path(path, version_2_name(node));
     TVI_OWN char *attributes = tvi_path(path, ".zattrs");
     TVI_NEED(key && attributes);
-    json_object_object_add(copies, key, json_object_get(node->document));
+    TV_TRY(tvi_json_share(copies, key, node->document));
     if (node->attributes)
-        json_object_object_add(copies, attributes, json_object_get(node->attributes));
+        TV_TRY(tvi_json_share(copies, attributes, node->attributes));
     return TV_OK;
 }
 
@@ -267,12 +266,13 @@ static tv_status renew_copy(const tv_store *store, const char *unlocked)
         return TV_OK;
     if (unlocked) {
         tvi_file lock;
-        tvi_lock_folder(&lock, unlocked);
+        TV_TRY(tvi_lock_folder(&lock, unlocked));
         tv_status status = renew_copy(store, NULL);
         tvi_unlock_folder(&lock);
         return status;
     }
     json_object *copies = tvi_json_put_object(holder, "metadata");
+    TVI_NEED(copies);
     if (separate)
         TV_TRY(add_copy(copies, "", &root));
     TV_TRY(tvi_node_walk(store, root.version, add_copy, copies));
@@ -280,22 +280,29 @@ static tv_status renew_copy(const tv_store *store, const char *unlocked)
                     : tvi_node_write(store, "", &root);
 }
 
-bool tvi_is_zarr_node(const char *path)
+tv_status tvi_is_zarr_node(const char *path, bool *answer)
 {
+    TV_TRY(tvi_is_zarr_directory(path, answer));
+    if (!*answer)
+        return TV_OK;
     tv_store store;
-    if (!tvi_is_zarr_directory(path) || tv_directory_store(path, &store) != TV_OK)
-        return false;
+    TV_TRY(tv_directory_store(path, &store));
     TVI_NODE node;
-    bool sound = tvi_node_read(&store, "", 0, &node) == TV_OK && node.version != 0;
+    tv_status status = tvi_node_read(&store, "", 0, &node);
     tv_store_close(&store);
-    return sound;
+    *answer = status == TV_OK && node.version != 0;
+    return tvi_only_mishap(status);
 }
 
 tv_status tvi_zarr_reconsolidate(const char *path)
 {
-    TVI_OWN char *folder = realpath(path, NULL);
-    for (char *slash; folder && (slash = strrchr(folder, '/')) && tvi_is_zarr_node(folder);
-         *slash = '\0') {
+    TVI_OWN char *folder = NULL;
+    TV_TRY(tvi_resolve(path, &folder));
+    for (char *slash; folder && (slash = strrchr(folder, '/')); *slash = '\0') {
+        bool is_node;
+        TV_TRY(tvi_is_zarr_node(folder, &is_node));
+        if (!is_node)
+            break;
         tv_store store;
         TV_TRY(tv_directory_store(folder, &store));
         tv_status status = renew_copy(&store, folder);

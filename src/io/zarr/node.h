@@ -19,7 +19,7 @@ tv_status tvi_node_read(const tv_store *store, const char *prefix, int version, 
 tv_status tvi_node_write(const tv_store *store, const char *prefix, const tvi_node *node);
 
 /// Makes the node of a new group, with no attributes.
-void tvi_node_init_group(tvi_node *node, int version);
+tv_status tvi_node_init_group(tvi_node *node, int version);
 
 /// The user's attributes, as text or NULL: all but the axis names that version 2 keeps among them.
 tv_status tvi_node_get_attributes(const tvi_node *node, char **text);
@@ -27,15 +27,15 @@ tv_status tvi_node_set_attributes(tvi_node *node, const char *text);
 
 /// False unless the array has names that tenview can use. They last as long as the node.
 bool tvi_node_get_axes(const tvi_node *node, int rank, const char **names);
-void tvi_node_set_axes(tvi_node *node, const tv_view *view);
+tv_status tvi_node_set_axes(tvi_node *node, const tv_view *view);
 
 /// Calls `visit` for each node below a group, with its path from there, parents first.
 tv_status tvi_node_walk(const tv_store *store, int version,
                         tv_status (*visit)(void *argument, const char *path, const tvi_node *node),
                         void *argument);
 
-/// True if a directory has the metadata of an array or group, and not just a file of that name.
-bool tvi_is_zarr_node(const char *path);
+/// Whether a directory has the metadata of an array or group, and not just a file of that name.
+tv_status tvi_is_zarr_node(const char *path, bool *answer);
 
 /// Groups may keep a copy of all metadata below them. This renews each such copy that covers the
 /// node in the directory `path`.

@@ -31,7 +31,7 @@ static tv_status check_name(const char *prefix)
 static tv_status write_group(const writer *w, const char *prefix, const char *attributes)
 {
     TVI_NODE node;
-    tvi_node_init_group(&node, w->version);
+    TV_TRY(tvi_node_init_group(&node, w->version));
     if (attributes)
         TV_TRY(tvi_node_set_attributes(&node, attributes));
     return tvi_node_write(w->store, prefix, &node);
@@ -74,7 +74,7 @@ static tv_status write_array(const writer *w, char *prefix, const tv_entry *entr
     TV_TRY(tvi_blame(entry->name, status));
     if (attributes)
         TV_TRY(tvi_node_set_attributes(&node, attributes));
-    tvi_node_set_axes(&node, entry->view);
+    TV_TRY(tvi_node_set_axes(&node, entry->view));
 
     tv_storage_ops ops = tvi_zarr_ops(array);
     tv_storage_options options = tvi_zarr_options(array);
@@ -136,7 +136,10 @@ static tv_status fill_draft(writer w, const tvi_new_folder *draft, bool with_ent
 static tv_status enter_parent(writer *w, const char *folder, bool make)
 {
     tv_status status = TV_OK;
-    if (make && !tvi_is_zarr_directory(folder)) {
+    bool present = true;
+    if (make)
+        TV_TRY(tvi_is_zarr_directory(folder, &present));
+    if (!present) {
         tvi_new_folder draft;
         status =
             tvi_new_folder_begin(&draft, folder, SIZE_MAX, false, tvi_is_zarr_node, "a Zarr group");
@@ -145,7 +148,11 @@ static tv_status enter_parent(writer *w, const char *folder, bool make)
         tvi_new_folder_end(&draft);
         TV_TRY(status == TV_ERR_EXISTS ? TV_OK : status); // another writer has made it meanwhile
     }
-    if (!tvi_is_directory(folder) || tvi_is_empty_folder(folder))
+    bool is_folder, is_empty = true;
+    TV_TRY(tvi_is_directory(folder, &is_folder));
+    if (is_folder)
+        TV_TRY(tvi_is_empty_folder(folder, &is_empty));
+    if (is_empty)
         return TV_OK;
     tv_store store;
     TVI_NODE node = {};

@@ -112,7 +112,7 @@ static tv_status change_node(const hierarchy *h, const char *prefix, edit *chang
     if (!node.is_group)
         TV_TRY(tvi_store_lock(&h->store, prefix, TVI_METADATA_SLOT, &lock));
     else if (path && tvi_json_get(node.document, "consolidated_metadata", json_type_object))
-        tvi_lock_folder(&folder, path);
+        TV_TRY(tvi_lock_folder(&folder, path));
     tv_status status = rewrite_node(h, prefix, change, argument);
     tvi_store_unlock(&h->store, lock);
     tvi_unlock_folder(&folder);
@@ -165,8 +165,7 @@ static tv_status put_shape(tvi_node *node, const void *argument)
     for (int i = 0; r->only_grows && i < old.rank; i++)
         shape.v[i] = TVI_GREATER(shape.v[i], old.v[i]);
     TV_TRY(clear_beyond(r->array, &old, &shape));
-    json_object_object_add(node->document, "shape", tvi_json_list(&shape));
-    return TV_OK;
+    return tvi_json_put(node->document, "shape", tvi_json_list(&shape));
 }
 
 static tv_status change_shape(const resizing *r)
