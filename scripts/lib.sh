@@ -65,11 +65,11 @@ need_python() {
     cp "$1" "$record"
 }
 
-# build PRESET [CMAKE OPTION...]
+# [TARGET=NAME] build PRESET [CMAKE OPTION...]
 build() {
     say "Building build/$1"
     quietly cmake --preset "$@"
-    quietly cmake --build "build/$1"
+    quietly cmake --build "build/$1" --target "${TARGET-all}"
 }
 
 # run_pytest PRESET [ARGUMENT...]

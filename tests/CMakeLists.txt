@@ -38,3 +38,15 @@ target_link_libraries(older_dialects PRIVATE tenview_test_support)
 set_target_properties(older_dialects PROPERTIES C_STANDARD 11 C_EXTENSIONS OFF CXX_STANDARD 17 EXPORT_COMPILE_COMMANDS OFF)
 
 target_link_options(test_reusable_plan PRIVATE -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc)
+
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS faults/faults.c)
+file(STRINGS faults/faults.c wrapped REGEX "^(ALLOCATION|FILE_CALL|WRAP)\\(")
+list(TRANSFORM wrapped REPLACE "^[A-Z_]+\\(([A-Za-z0-9_]+),.*" "LINKER:--wrap=\\1")
+add_library(tenview_test_faults OBJECT faults/faults.c)
+target_link_libraries(tenview_test_faults PUBLIC tenview_test_support)
+set_target_properties(tenview_test_faults PROPERTIES C_VISIBILITY_PRESET default)
+target_link_options(tenview_test_faults PUBLIC ${wrapped})
+target_link_libraries(test_faults_in_memory PRIVATE tenview_test_faults)
+target_link_libraries(test_faults_in_files PRIVATE tenview_test_faults)
+
+add_subdirectory(fuzz)

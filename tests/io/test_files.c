@@ -17,12 +17,13 @@ TEST(a_file_is_created_updated_and_replaced_only_when_whole)
 
     TV_AUTO tv_view *turned = tv_permute(file, TV_EXTENTS(1, 0));
     OK(tv_save("a.npy", turned, &(tv_write_options){.sync = true}));
-    FAILS(tv_save("a.npy", file,
+    TV_AUTO tv_view *saved = tv_open("a.npy", NULL);
+    FAILS(tv_save("a.npy", file, NULL), TV_ERR_IO, "replaced since it was opened");
+    FAILS(tv_save("a.npy", saved,
                   &(tv_write_options){.copy = &(tv_copy_options){.cancelled = always}}),
           TV_ERR_CANCELLED, "cancelled");
     FAILS(tv_save("a.npy", tv_open("b.npy", NULL), NULL), TV_ERR_NOT_FOUND, "b.npy: cannot open");
 
-    TV_AUTO tv_view *saved = tv_open("a.npy", NULL);
     CHECK(has_shape(saved, TV_EXTENTS(3, 2)) && HOLDS(saved, int32_t, 0, 0, 7, 8, 0, 0));
     FAILS(tv_fill(saved, TV_SCALAR(1)), TV_ERR_CAPABILITY, "read-only");
     leave_folder();

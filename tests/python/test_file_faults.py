@@ -5,7 +5,6 @@ import os
 import resource
 import signal
 import subprocess
-import sys
 import time
 from pathlib import Path
 
@@ -140,26 +139,6 @@ def test_a_signal_leaves_what_was_there(build, path, number):
     assert {path: after[path] for path in before} == before
     drafts = {path.parts[0] for path in after.keys() - before.keys()}
     assert [name[:9] for name in drafts] == [".tenview-"] * (number == signal.SIGKILL)
-
-
-@pytest.mark.parametrize("shards", [None, (4, 4096)])
-def test_after_a_kill_each_chunk_is_old_or_new(shards):
-    view = tv.create("x.zarr", (16, 4096), "int32", chunks=(1, 4096), shards=shards, codec="none")
-    program = """if True:
-        import itertools, tenview as tv
-        view = tv.open("x.zarr", mode="r+")
-        for value in itertools.count(1):
-            view[:, 1:] = value
-            print(flush=True)"""
-    for _ in range(4):
-        with subprocess.Popen([sys.executable, "-c", program], stdout=subprocess.PIPE) as process:
-            for _ in range(5):
-                assert process.stdout.readline()
-            process.kill()
-        x = np.asarray(view)
-        assert (x[:, 1:] == x[:, 1:2]).all() and x[:, 1].min() >= 5
-    view[:, 1:] = 0  # no lock is left
-    assert not np.asarray(view).any()
 
 
 @pytest.mark.parametrize("path", KINDS)

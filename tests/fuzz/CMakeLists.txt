@@ -1,0 +1,25 @@
+# scripts/fuzz runs these. Outside the preset "fuzz" they are only compiled.
+add_library(tenview_fuzz_support STATIC fuzz.c memory_store.c)
+target_link_libraries(tenview_fuzz_support PUBLIC tenview::io)
+
+file(GLOB sources CONFIGURE_DEPENDS fuzz_*.c)
+add_custom_target(fuzzers)
+foreach(source ${sources})
+  cmake_path(GET source STEM name)
+  if(CMAKE_C_FLAGS MATCHES "fuzzer")
+    add_executable(${name} ${source})
+    target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(${name} OBJECT ${source})
+  endif()
+  target_link_libraries(${name} PRIVATE tenview_fuzz_support)
+  add_dependencies(fuzzers ${name})
+endforeach()
+target_sources(fuzz_options PRIVATE ${PROJECT_SOURCE_DIR}/cli/parse.c)
+
+# The kernels' branches say little about an input, and take minutes to compile with all checks.
+foreach(tier portable avx2 avx512 neon)
+  if(TARGET tenview_${tier} AND CMAKE_C_FLAGS MATCHES "fuzzer")
+    target_compile_options(tenview_${tier} PRIVATE -fno-sanitize=fuzzer-no-link,undefined)
+  endif()
+endforeach()
