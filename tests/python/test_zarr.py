@@ -9,6 +9,7 @@ import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numcodecs
 import numpy as np
 import pytest
 import tensorstore
@@ -376,3 +377,21 @@ def test_a_volume_is_reversed_and_back_within_the_budget(cli, chunks, last):
     assert np.array_equal(zarr.open("y.zarr")[:, 77], x.T[:, 77])
     assert np.array_equal(tv.open(last), x)
     shutil.rmtree(Path.cwd())
+
+
+def test_the_shuffle_filter_is_read_and_written():
+    x = counting(6, 5, name="int32") * 70001
+    filters = [numcodecs.Shuffle(4)]
+    theirs = zarr.create_array("x.zarr", data=x, chunks=(4, 3), zarr_format=2, filters=filters)
+    view = tv.open("x.zarr", mode="r+")
+    assert_same(view, x)
+    view[1:] = x[:-1]
+    assert_same(theirs[1:], x[:-1])
+
+
+def test_a_zipped_group_is_listed():
+    x = counting(6, 5)
+    tv.save("x.zarr", {"a": x, "g/b": x.T, "g/c": x[0]})
+    file = tv.File(shutil.make_archive("x", "zip", "x.zarr"))
+    assert (list(file), file.groups) == (["a", "g/b", "g/c"], ["g"])
+    assert_same(file["g/b"], x.T)
