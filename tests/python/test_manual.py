@@ -50,3 +50,14 @@ def test_the_names_in_a_page_exist(page):
     assert set(re.findall(c_name, text)) - set(re.findall(c_name, headers)) == set()
     for variable, owner in ("tv", tv), ("v", tv.View):
         assert set(re.findall(rf"\b{variable}\.(\w+)", text)) - set(dir(owner)) == set()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_links_of_a_page_lead_somewhere(page):
+    prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(), flags=re.S)
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings]
