@@ -205,14 +205,14 @@ static tv_status check_old(tvi_new_folder *draft, bool replace, tvi_question *is
     return replace ? TV_OK : tvi_fail_exists(path);
 }
 
-static tv_status make_temporary(tvi_new_folder *draft, size_t firm)
+static tv_status make_temporary(tvi_new_folder *draft, size_t firm, mode_t mode)
 {
     TVI_OWN char *place = tvi_print("%s", draft->target);
     TVI_NEED(place);
     for (;;) {
         char *name = tvi_draft_name_beside(place), *slash = strrchr(place, '/');
         TVI_NEED(name);
-        if (mkdir(name, 0777) == 0) {
+        if (mkdir(name, mode) == 0) {
             draft->temporary = name;
             return TV_OK;
         }
@@ -244,7 +244,8 @@ tv_status tvi_new_folder_begin(tvi_new_folder *draft, const char *path, size_t f
     // A link keeps pointing at its directory, and that keeps its permissions.
     if (!(draft->target = exists ? realpath(bare, NULL) : strdup(bare)))
         return tvi_fail_errno(path, "create");
-    TV_TRY(make_temporary(draft, firm));
+    // A replacement starts private, and stays so where the old permissions cannot be set.
+    TV_TRY(make_temporary(draft, firm, exists ? 0700 : 0777));
     if (exists) {
         bool same_group = chown(draft->temporary, (uid_t)-1, old.st_gid) == 0;
         chmod(draft->temporary, old.st_mode & (same_group ? 07777 : 0707));

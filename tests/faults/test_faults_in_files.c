@@ -84,7 +84,8 @@ static void replacing(void)
     // The directory is synced after the rename, so a failure may leave the new file.
     STEP_THEN(save(new, NULL, true) == TV_OK, file_holds(NULL, old) || file_holds(NULL, new));
     CHECK(file_holds(NULL, new));
-    CHECK(permissions() == 0710 || fault_was_in("chmod") || fault_was_in("fchmod"));
+    bool lost_mode = fault_was_in("chmod") || fault_was_in("fchmod");
+    CHECK(permissions() == 0710 || (lost_mode && (permissions() & 077) == 0));
     finish();
 }
 
