@@ -185,7 +185,7 @@ static double now(void)
 
 static tv_status time_once(tv_device *device, const contender *c, double *seconds)
 {
-    const int count = tv_device_facts(device)->kind == TV_DEVICE_GPU ? GPU_BATCH : 1;
+    const int count = tv_device_info_of(device)->kind == TV_DEVICE_GPU ? GPU_BATCH : 1;
     const tv_argument arguments[] = {{.view = c->dst}, {.view = c->src}};
     const double start = now();
     for (int i = 0; i < count; i++)
@@ -281,8 +281,8 @@ static tv_status run(settings *s)
     const int fixed = (int)(sizeof TASKS / sizeof TASKS[0]);
     double logs[2][3] = {{0}}; // for moves and for conversions: the count, and the two ratios
     if (!s->json)
-        printf("%s\n%-40s %9s %7s %12s %12s\n", tv_device_facts(s->device)->name, "", "ms", "GB/s",
-               "time / copy", "naive / time");
+        printf("%s\n%-40s %9s %7s %12s %12s\n", tv_device_info_of(s->device)->name, "", "ms",
+               "GB/s", "time / copy", "naive / time");
     for (int i = 0; i < fixed + RANDOM_TASKS; i++) {
         const task t = i < fixed ? TASKS[i] : random_task(&s->seed);
         double seconds[3] = {}, *sums = logs[t.from != t.to];

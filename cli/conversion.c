@@ -34,14 +34,14 @@ static tv_status check_patterns(const conversion *c)
 static void inherit_fill(conversion *c, tv_encoding *e, tv_scalar fill, const tv_view *before,
                          const tv_view *after)
 {
-    if (tv_type(before) == tv_type(after))
+    if (tv_dtype_of(before) == tv_dtype_of(after))
         e->fill = fill;
     if (e->fill.dtype || tv_is_quantized(before) || tv_is_quantized(after))
         return;
     TV_AUTO tv_view *old = tv_wrap(fill.bytes, sizeof fill.bytes, fill.dtype, TV_EXTENTS(), NULL);
-    TV_AUTO tv_view *converted = tv_astype(old, tv_type(after), &c->rules.cast);
+    TV_AUTO tv_view *converted = tv_astype(old, tv_dtype_of(after), &c->rules.cast);
     if (tv_read(converted, NULL, e->fill.bytes, sizeof e->fill.bytes) == TV_OK)
-        e->fill.dtype = tv_type(after);
+        e->fill.dtype = tv_dtype_of(after);
     else
         c->drops_fill = true;
 }
@@ -50,12 +50,12 @@ static void inherit_fill(conversion *c, tv_encoding *e, tv_scalar fill, const tv
 static void inherit_encoding(conversion *c, tv_encoding *e, const tv_view *before,
                              const tv_view *after)
 {
-    tv_file_facts facts, moved;
-    if (!tv_file_facts_of(before, &facts) || strncmp(facts.format, "zarr", 4) != 0)
+    tv_file_info info, moved;
+    if (!tv_file_info_of(before, &info) || strncmp(info.format, "zarr", 4) != 0)
         return;
-    tv_encoding old = facts.encoding;
+    tv_encoding old = info.encoding;
     tv_extents was = tv_shape(before), is = tv_shape(after);
-    if (tv_file_facts_of(after, &moved) && tv_count(before) == tv_count(after)) {
+    if (tv_file_info_of(after, &moved) && tv_count(before) == tv_count(after)) {
         old.chunks = moved.encoding.chunks;
         old.shards = moved.encoding.shards;
     } else if (!tv_extents_equal(&was, &is)) {
@@ -102,7 +102,7 @@ static tv_status add_entry(conversion *c, const tv_member *member, const char *n
     if (view || writes(c, "zarr"))
         c->entries[c->count++] =
             (tv_entry){name, view, writes(c, "zarr") ? attributes : NULL, .encoding = e};
-    c->bytes += (int64_t)tv_packed_size(tv_type(view), tv_count(view));
+    c->bytes += (int64_t)tv_packed_size(tv_dtype_of(view), tv_count(view));
     return TV_OK;
 }
 
@@ -152,8 +152,8 @@ static tv_status add_item(conversion *c, const item *i, const companions *all)
         return add_as_stored(c, i, all);
     c->changes |= after != before;
     c->scales_change |= tv_is_quantized(before) || tv_is_quantized(after);
-    if (!tv_is_quantized(after) && tv_dtype_kind(tv_type(after)) == TV_KIND_FLOAT)
-        c->new_float = tv_type(after);
+    if (!tv_is_quantized(after) && tv_dtype_kind(tv_dtype_of(after)) == TV_KIND_FLOAT)
+        c->new_float = tv_dtype_of(after);
     return add_entry(c, i->member, i->name, before, tv_retain(after));
 }
 

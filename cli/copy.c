@@ -96,7 +96,7 @@ static tv_status set_fill(const char *text, tv_scalar *fill)
     TV_AUTO tv_view *number = parse_numbers(text);
     if (number && tv_count(number) != 1)
         return tv_fail(TV_ERR_ARGUMENT, "expected one number");
-    fill->dtype = tv_type(number);
+    fill->dtype = tv_dtype_of(number);
     return tv_read(number, NULL, fill->bytes, sizeof fill->bytes);
 }
 
@@ -187,10 +187,10 @@ static void report(const job *j, double elapsed)
     const conversion *c = &j->conversion;
     char shape[24 * TV_MAX_RANK];
     tv_extents sizes = tv_shape(c->entries->view);
-    tv_extents_format(&sizes, shape, sizeof shape);
+    tv_extents_text(&sizes, shape, sizeof shape);
     print_text(stdout, j->path);
     if (c->from->is_one)
-        printf(": %s %s", tv_dtype_name(tv_type(c->entries->view)), shape);
+        printf(": %s %s", tv_dtype_name(tv_dtype_of(c->entries->view)), shape);
     else
         printf(": %zu tensor%s", c->count, c->count == 1 ? "" : "s");
     printf(", %s in %.3f s (%s/s)\n", format_bytes((double)c->bytes).chars, elapsed,

@@ -23,7 +23,7 @@ static json_object *json_features(unsigned features)
     json_object *names = json_object_new_array();
     for (; features; features &= features - 1) {
         char name[64];
-        tv_features_format(features & -features, name, sizeof name);
+        tv_features_text(features & -features, name, sizeof name);
         json_object_array_add(names, json_object_new_string(name));
     }
     return names;
@@ -67,7 +67,7 @@ static void print_json(const tv_device_info *devices, size_t count)
 static void print_device(const tv_device_info *d)
 {
     char features[128];
-    tv_features_format(d->features, features, sizeof features);
+    tv_features_text(d->features, features, sizeof features);
     printf("opencl:%d  ", d->index);
     print_text(stdout, d->name);
     printf("\n  kind      %s, %d compute units\n  driver    ", KINDS[d->kind], d->compute_units);

@@ -41,14 +41,15 @@ static void report(const tv_comparison *result, const tv_view *a, const tv_view 
                result->worst_error > 0 ? "are within the tolerance" : "are equal");
     if (result->worst_error > 0) {
         char index[24 * TV_MAX_RANK], actual[64], expected[64];
-        tv_extents_format(&result->worst_index, index, sizeof index);
-        tv_scalar_format(&result->actual, actual, sizeof actual);
-        tv_scalar_format(&result->expected, expected, sizeof expected);
+        tv_extents_text(&result->worst_index, index, sizeof index);
+        tv_scalar_text(&result->actual, actual, sizeof actual);
+        tv_scalar_text(&result->expected, expected, sizeof expected);
         printf("worst error %.9g at index %s: %s and %s\n", result->worst_error, index, actual,
                expected);
     }
-    if (tv_type(a) != tv_type(b))
-        printf("the types are %s and %s\n", tv_dtype_name(tv_type(a)), tv_dtype_name(tv_type(b)));
+    if (tv_dtype_of(a) != tv_dtype_of(b))
+        printf("the types are %s and %s\n", tv_dtype_name(tv_dtype_of(a)),
+               tv_dtype_name(tv_dtype_of(b)));
 }
 
 /// With a name, says nothing about a tensor that matches.

@@ -110,36 +110,36 @@ static void put_fill(json_object *tensor, tv_scalar fill)
     if (!fill.dtype || memcmp(fill.bytes, ZERO, tv_dtype_size(fill.dtype)) == 0)
         return;
     char text[80];
-    tv_scalar_format(&fill, text, sizeof text);
+    tv_scalar_text(&fill, text, sizeof text);
     put_text(tensor, "fill", text);
 }
 
 static tv_status put_tensor(json_object *tensor, tv_view *view, bool stats)
 {
     tv_extents shape = tv_shape(view);
-    put_text(tensor, "dtype", tv_dtype_name(tv_type(view)));
+    put_text(tensor, "dtype", tv_dtype_name(tv_dtype_of(view)));
     put_extents(tensor, "shape", &shape);
     put_axes(tensor, view);
     put_integer(tensor, "elements", tv_count(view));
-    put_integer(tensor, "bytes", (int64_t)tv_packed_size(tv_type(view), tv_count(view)));
-    tv_file_facts facts = {};
-    tv_file_facts_of(view, &facts);
-    if (facts.encoding.chunks.rank > 0)
-        put_extents(tensor, "chunks", &facts.encoding.chunks);
-    if (facts.encoding.shards.rank > 0)
-        put_extents(tensor, "shards", &facts.encoding.shards);
-    if (facts.encoding.codec && strcmp(facts.encoding.codec, "none") != 0)
-        put_text(tensor, "codec", facts.encoding.codec);
-    if (!is_ordered(&facts.encoding.order, false))
-        put_extents(tensor, "order", &facts.encoding.order);
-    if (facts.encoding.checksum)
+    put_integer(tensor, "bytes", (int64_t)tv_packed_size(tv_dtype_of(view), tv_count(view)));
+    tv_file_info info = {};
+    tv_file_info_of(view, &info);
+    if (info.encoding.chunks.rank > 0)
+        put_extents(tensor, "chunks", &info.encoding.chunks);
+    if (info.encoding.shards.rank > 0)
+        put_extents(tensor, "shards", &info.encoding.shards);
+    if (info.encoding.codec && strcmp(info.encoding.codec, "none") != 0)
+        put_text(tensor, "codec", info.encoding.codec);
+    if (!is_ordered(&info.encoding.order, false))
+        put_extents(tensor, "order", &info.encoding.order);
+    if (info.encoding.checksum)
         put_text(tensor, "checksum", "crc32c");
-    put_fill(tensor, facts.encoding.fill);
+    put_fill(tensor, info.encoding.fill);
     tv_quantization q = {};
     if (tv_is_quantized(view) && tv_quantization_of(view, &q) == TV_OK)
         put_integer(tensor, "scales", q.scales ? tv_count(q.scales) : 1);
     tv_quantization_release(&q);
-    put_attributes(tensor, facts.attributes);
+    put_attributes(tensor, info.attributes);
     return stats ? put_statistics(tensor, view) : TV_OK;
 }
 

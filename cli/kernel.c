@@ -91,7 +91,7 @@ static tv_view *source_on(tv_device *device, const char *argument)
     if (!file && argument[length])
         tv_fail(tv_last_status(), "%s; and '%s' is not a type", tv_last_error(), type);
     shape = tv_shape(file);
-    return file ? tv_zeros(tv_type(file), &shape, &there) : NULL;
+    return file ? tv_zeros(tv_dtype_of(file), &shape, &there) : NULL;
 }
 
 static tv_status explain(const arguments *given, settings *s)
@@ -109,7 +109,7 @@ static tv_status explain(const arguments *given, settings *s)
     TV_AUTO tv_view *stored = tv_stored(result);
     const tv_extents shape = tv_shape(stored);
     TV_AUTO tv_view *destination =
-        tv_empty(tv_type(stored), &shape, &(tv_alloc_options){.device = s->device});
+        tv_empty(tv_dtype_of(stored), &shape, &(tv_alloc_options){.device = s->device});
     char *text = tv_explain_copy(destination, stored, &copy, s->flags);
     if (!text)
         return tv_last_status();

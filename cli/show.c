@@ -72,7 +72,7 @@ static tv_status find_percentiles(tv_view *values, double range[2])
 {
     tv_selector key[2];
     for (int i = 0; i < 2; i++)
-        key[i] = (tv_selector)TV_RANGE(0, TV_END, tv_size(values, i) / SAMPLES_ON_AN_AXIS + 1);
+        key[i] = (tv_selector)TV_SLICE(0, TV_END, tv_size(values, i) / SAMPLES_ON_AN_AXIS + 1);
     TV_AUTO tv_view *sample = tv_select(values, key, 2);
     size_t count = (size_t)tv_count(sample), finite = 0;
     double *x = calloc(count + 1, sizeof *x);
@@ -112,7 +112,7 @@ static tv_status choose_range(tv_view *values, const arguments *given, double ra
 static tv_view *to_pixels(tv_view *plane, const arguments *given)
 {
     bool colours = tv_rank(plane) == 3;
-    if (colours && tv_type(plane) == TV_U8 && !tv_is_quantized(plane) &&
+    if (colours && tv_dtype_of(plane) == TV_U8 && !tv_is_quantized(plane) &&
         !find_option(given, BLACK) && !find_option(given, WHITE))
         return tv_retain(plane);
     // Opacity has a range of its own, and is left out.

@@ -38,7 +38,7 @@ static tv_status accumulate(void *context, const tv_region *region, const void *
 
 tv_status gather_statistics(tv_view *view, statistics *s)
 {
-    *s = (statistics){.wide = tv_is_quantized(view) ? TV_F64 : tv_dtype_widest(tv_type(view)),
+    *s = (statistics){.wide = tv_is_quantized(view) ? TV_F64 : tv_dtype_widest(tv_dtype_of(view)),
                       .least = INFINITY,
                       .most = -INFINITY};
     tv_extents shape = tv_shape(view);

@@ -144,7 +144,7 @@ static tv_view *pad(tv_view *view, const char *text, const step *s)
     tv_border_options border = {};
     TRY_NULL(parse_widths(text, tv_rank(view), &widths));
     TRY_NULL(QUALIFY(s, MODE, tv_border_from_name, &border.mode));
-    TRY_NULL(QUALIFY(s, VALUE, parse_scalar, tv_is_quantized(view) ? TV_F32 : tv_type(view), s,
+    TRY_NULL(QUALIFY(s, VALUE, parse_scalar, tv_is_quantized(view) ? TV_F32 : tv_dtype_of(view), s,
                      &border.value));
     return tv_pad(view, &widths, &border);
 }
@@ -162,7 +162,7 @@ static tv_view *resample(tv_view *view, const char *text, const step *s)
 
 static bool has_floats(const tv_view *view)
 {
-    return tv_is_quantized(view) || tv_dtype_kind(tv_type(view)) == TV_KIND_FLOAT;
+    return tv_is_quantized(view) || tv_dtype_kind(tv_dtype_of(view)) == TV_KIND_FLOAT;
 }
 
 static tv_view *convert(tv_view *view, const char *text, const step *s)
@@ -248,15 +248,15 @@ static tv_view *dequantize(tv_view *view, const char *text, const step *s)
 
 static tv_view *image(tv_view *view, const char *text, const step *s)
 {
-    tv_format format;
+    tv_pixel_format format;
     tv_colour colour = {};
-    TRY_NULL(tv_format_from_name(text, &format));
-    TRY_NULL(QUALIFY(s, MATRIX, tv_matrix_from_name, &colour.matrix));
-    TRY_NULL(QUALIFY(s, RANGE, tv_range_from_name, &colour.range));
+    TRY_NULL(tv_pixel_format_from_name(text, &format));
+    TRY_NULL(QUALIFY(s, MATRIX, tv_colour_matrix_from_name, &colour.matrix));
+    TRY_NULL(QUALIFY(s, RANGE, tv_colour_range_from_name, &colour.range));
     if (s->option->key == FROM_FORMAT)
         return tv_image(format, &view, 1, &colour);
-    if (tv_format_of(view))
-        return tv_to_format(view, format, &colour);
+    if (tv_pixel_format_of(view))
+        return tv_to_pixel_format(view, format, &colour);
     tv_fail(TV_ERR_ARGUMENT, "say with --from-format, before it, what the pixels are");
     return NULL;
 }
@@ -314,13 +314,13 @@ static tv_status collect_qualifiers(step *s, const given_option **at, const give
 
 /// Where pixels share chroma, a file holds the planes. Steps since the format was `named` may have
 /// given each pixel its own.
-static tv_view *as_saved(tv_view *view, tv_format named)
+static tv_view *as_saved(tv_view *view, tv_pixel_format named)
 {
     bool shares_chroma = named == TV_YUYV422 || named == TV_UYVY422 || named == TV_NV12 ||
                          named == TV_NV21 || named == TV_IYUV;
-    if (!shares_chroma || !tv_format_of(view))
+    if (!shares_chroma || !tv_pixel_format_of(view))
         return tv_retain(view);
-    TV_AUTO tv_view *image = tv_to_format(view, named, NULL);
+    TV_AUTO tv_view *image = tv_to_pixel_format(view, named, NULL);
     return tv_frame(image);
 }
 
@@ -330,7 +330,7 @@ tv_view *apply_steps(tv_view *view, const arguments *given, const step_rules *ru
     TRY_NULL(collect_qualifiers(&(step){}, &at, end));
     TV_AUTO tv_view *result = tv_retain(view);
     bool user_has_scales = false;
-    tv_format named = TV_NO_FORMAT;
+    tv_pixel_format named = TV_NO_PIXEL_FORMAT;
     while (at < end) {
         step s = {.option = at++, .rules = rules};
         TRY_NULL(collect_qualifiers(&s, &at, end));
@@ -338,7 +338,7 @@ tv_view *apply_steps(tv_view *view, const arguments *given, const step_rules *ru
         result = kind_of(s.option)->apply(before, s.option->value, &s);
         TRY_NULL(blame(s.option, result ? TV_OK : tv_last_status()));
         if (s.option->key == FROM_FORMAT || s.option->key == TO_FORMAT)
-            named = tv_format_of(result);
+            named = tv_pixel_format_of(result);
         if (s.option->key == QUANTIZE)
             user_has_scales = qualifier(&s, SCALE) && !rules->keep_scales;
     }

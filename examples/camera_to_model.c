@@ -25,7 +25,7 @@ static tv_status prepare(void)
     TV_AUTO tv_view *bytes =
         tv_wrap(frame, sizeof frame, TV_U8, TV_EXTENTS(HEIGHT * 3 / 2, WIDTH), NULL);
     TV_AUTO tv_view *nv12 = tv_image(TV_NV12, &bytes, 1, &video);
-    TV_AUTO tv_view *rgb = tv_to_format(nv12, TV_RGB, NULL);
+    TV_AUTO tv_view *rgb = tv_to_pixel_format(nv12, TV_RGB, NULL);
     TV_AUTO tv_view *scaled = tv_resample(rgb, TV_EXTENTS(SCALED_HEIGHT, SIDE, 3), TV_LINEAR);
     TV_AUTO tv_view *square =
         tv_pad(scaled, &margins, &(tv_border_options){.value = TV_SCALAR(114)});

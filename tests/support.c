@@ -27,7 +27,7 @@ bool has_shape(const tv_view *view, const tv_extents *shape)
 bool holds(tv_view *view, const void *bytes, size_t size)
 {
     void *actual = malloc(size);
-    bool same = (size_t)tv_count(view) * tv_dtype_size(tv_type(view)) == size &&
+    bool same = (size_t)tv_count(view) * tv_dtype_size(tv_dtype_of(view)) == size &&
                 tv_read(view, NULL, actual, size) == TV_OK && memcmp(actual, bytes, size) == 0;
     free(actual);
     return same;

@@ -26,7 +26,7 @@ static const tv_kernel *write_kernel(const tv_view *in, const tv_view *weights, 
     tv_tile *three = tv_k_int(w, 3), *four = tv_k_int(w, 4);
     tv_tile *first = tv_k_mul(tv_k_global_id(w, -2), four);
     tv_tile *filter = tv_k_mul(tv_k_global_id(w, -1), four);
-    tv_tile *pixels = tv_k_add(first, tv_k_range(w, 4, 1)), *width = tv_k_size(image, 1);
+    tv_tile *pixels = tv_k_add(first, tv_k_iota(w, 4, 1)), *width = tv_k_size(image, 1);
     tv_tile *top = tv_k_sub(tv_k_div(pixels, width), one);
     tv_tile *left = tv_k_sub(tv_k_mod(pixels, width), one);
     tv_tile *sum = tv_k_variable("sum", tv_k_zeros(w, TV_F32, 4, 4));

@@ -21,10 +21,10 @@ typedef struct tv_accessor {
     int64_t first_bit;        ///< of element (0, 0, ...), counted from `buffer`
     tv_byte_order byte_order; ///< TV_NATIVE_ENDIAN unless the bytes are swapped
     bool writable;
-    bool quantized;     ///< the elements are codes: see tv_quantization_of()
-    tv_format format;   ///< of an image
-    int channels;       ///< the components of its pixels; 1 for any other view
-    tv_padding padding; ///< indices below 0, and from `shape` on, reach into it
+    bool quantized;         ///< the elements are codes: see tv_quantization_of()
+    tv_pixel_format format; ///< of an image
+    int channels;           ///< the components of its pixels; 1 for any other view
+    tv_padding padding;     ///< indices below 0, and from `shape` on, reach into it
     tv_region valid;
     size_t size;                  ///< the bytes of the elements and their padding
     unsigned char *buffer;        ///< the lowest address among them

@@ -94,13 +94,6 @@ typedef struct tv_storage_options {
 TV_API tv_view *tv_from_storage(const tv_storage_ops *ops, void *context, tv_dtype dtype,
                                 const tv_extents *shape, const tv_storage_options *options);
 
-/// How a view lies on its storage. Element (i, j, ...) of the view is at `origin`, plus
-/// `i * steps.v[0]` along the storage's axis `axes.v[0]`, and so on. A new or broadcast axis has
-/// the axis -1.
-typedef struct tv_index_map {
-    tv_extents origin, axes, steps;
-} tv_index_map;
-
 /// If `view` is a storage of this `kind`, under any geometry but a reshape, returns its context and
 /// sets `map` unless that is NULL. Otherwise returns NULL, which is not a failure.
 TV_API void *tv_storage_of(const tv_view *view, const void *kind, tv_index_map *map);

@@ -75,7 +75,7 @@ typedef struct tv_scalar {
 TV_API tv_scalar tv_scalar_of(tv_dtype dtype, const void *value);
 
 /// Writes the value in decimal, with enough digits to tell it from its neighbours.
-TV_API size_t tv_scalar_format(const tv_scalar *scalar, char *text, size_t size);
+TV_API size_t tv_scalar_text(const tv_scalar *scalar, char *text, size_t size);
 
 TV_END_DECLS
 

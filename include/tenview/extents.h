@@ -26,6 +26,13 @@ typedef struct tv_padding {
     tv_extents after;
 } tv_padding;
 
+/// How a view lies on its storage. Element (i, j, ...) of the view is at `origin`, plus
+/// `i * steps.v[0]` along the storage's axis `axes.v[0]`, and so on. A new or broadcast axis has
+/// the axis -1.
+typedef struct tv_index_map {
+    tv_extents origin, axes, steps;
+} tv_index_map;
+
 /// Padding of rank `rank`, at least 2, around the two innermost axes.
 TV_API tv_padding tv_padding_2d(int rank, int64_t top, int64_t right, int64_t bottom, int64_t left);
 
@@ -40,7 +47,7 @@ TV_API bool tv_extents_equal(const tv_extents *a, const tv_extents *b);
 TV_API int64_t tv_extents_count(const tv_extents *shape);
 
 /// Writes "(2, 3)".
-TV_API size_t tv_extents_format(const tv_extents *extents, char *text, size_t size);
+TV_API size_t tv_extents_text(const tv_extents *extents, char *text, size_t size);
 
 /// Extents of ranks 1 to 5 have names: n; h w; c h w; n c h w; n c d h w. This returns the
 /// position of one, in either letter case, so that `shape.v[tv_extents_axis(&shape, 'h')]` is the

@@ -20,15 +20,15 @@ typedef struct tv_selector {
 } tv_selector;
 
 enum {
-    TV_SELECT_RANGE,
+    TV_SELECT_SLICE,
     TV_SELECT_INDEX,
     TV_SELECT_NEW_AXIS,
     TV_SELECT_ELLIPSIS,
 };
 
 // clang-format off
-#define TV_RANGE(start, stop, step) {TV_SELECT_RANGE, start, stop, step}
-#define TV_ALL                      TV_RANGE(TV_END, TV_END, 1)
+#define TV_SLICE(start, stop, step) {TV_SELECT_SLICE, start, stop, step}
+#define TV_ALL                      TV_SLICE(TV_END, TV_END, 1)
 #define TV_INDEX(index)             {TV_SELECT_INDEX, index, 0, 0}
 #define TV_NEW_AXIS                 {TV_SELECT_NEW_AXIS, 0, 0, 0}
 #define TV_ELLIPSIS                 {TV_SELECT_ELLIPSIS, 0, 0, 0}
@@ -36,7 +36,7 @@ enum {
 
 /// NumPy's basic indexing. `v[2, ..., ::-1]` is
 ///
-///     tv_select(v, (tv_selector[]){TV_INDEX(2), TV_ELLIPSIS, TV_RANGE(TV_END, TV_END, -1)}, 3)
+///     tv_select(v, (tv_selector[]){TV_INDEX(2), TV_ELLIPSIS, TV_SLICE(TV_END, TV_END, -1)}, 3)
 TV_API tv_view *tv_select(tv_view *view, const tv_selector *selectors, size_t count);
 
 /// Axis `i` of the result is axis `order->v[i]` of `view`.

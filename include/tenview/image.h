@@ -13,8 +13,8 @@
 TV_BEGIN_DECLS
 
 /// With the shapes of the planes, where H and W are h / 2 and w / 2, rounded up.
-typedef enum tv_format {
-    TV_NO_FORMAT = 0,
+typedef enum tv_pixel_format {
+    TV_NO_PIXEL_FORMAT = 0,
     TV_GREY,    ///< (h, w) or (h, w, 1); like RGB, it runs from 0 for black to 255 for white
     TV_RGB,     ///< (h, w, 3)
     TV_BGR,     ///< (h, w, 3)
@@ -27,37 +27,37 @@ typedef enum tv_format {
     TV_NV21,    ///< the same, with V first
     TV_IYUV,    ///< (h, w), (H, W), (H, W); also called I420
     TV_YUV444,  ///< (h, w) three times, or (h, w, 3)
-    TV_FORMAT_END,
-} tv_format;
+    TV_PIXEL_FORMAT_END,
+} tv_pixel_format;
 
-typedef enum tv_matrix {
-    TV_NO_MATRIX = 0,
+typedef enum tv_colour_matrix {
+    TV_NO_COLOUR_MATRIX = 0,
     TV_BT601,
     TV_BT709,
     TV_BT2020,
-} tv_matrix;
+} tv_colour_matrix;
 
-typedef enum tv_range {
-    TV_NO_RANGE = 0,
+typedef enum tv_colour_range {
+    TV_NO_COLOUR_RANGE = 0,
     TV_LIMITED_RANGE, ///< luma from 16 to 235, and chroma from 16 to 240, as in most video
     TV_FULL_RANGE,    ///< as in JPEG
-} tv_range;
+} tv_colour_range;
 
 /// How YUV stands for colours; and by the matrix, how colours become grey. Nothing is assumed: a
 /// conversion that needs what was not stated fails.
 typedef struct tv_colour {
-    tv_matrix matrix;
-    tv_range range;
+    tv_colour_matrix matrix;
+    tv_colour_range range;
 } tv_colour;
 
 /// The names are those above, in lower case: "nv12", "bt709", "limited". Other tools' names, such
 /// as "gray", "i420" and "yuy2", are read too.
-TV_API const char *tv_format_name(tv_format format);
-TV_API const char *tv_matrix_name(tv_matrix matrix);
-TV_API const char *tv_range_name(tv_range range);
-TV_API tv_status tv_format_from_name(const char *name, tv_format *format);
-TV_API tv_status tv_matrix_from_name(const char *name, tv_matrix *matrix);
-TV_API tv_status tv_range_from_name(const char *name, tv_range *range);
+TV_API const char *tv_pixel_format_name(tv_pixel_format format);
+TV_API const char *tv_colour_matrix_name(tv_colour_matrix matrix);
+TV_API const char *tv_colour_range_name(tv_colour_range range);
+TV_API tv_status tv_pixel_format_from_name(const char *name, tv_pixel_format *format);
+TV_API tv_status tv_colour_matrix_from_name(const char *name, tv_colour_matrix *matrix);
+TV_API tv_status tv_colour_range_from_name(const char *name, tv_colour_range *range);
 
 /// Returns an image over planes, each with any storage and strides. A format of several planes also
 /// takes one *frame*, of even height and width, with all their rows below each other: (3h / 2, w)
@@ -65,18 +65,18 @@ TV_API tv_status tv_range_from_name(const char *name, tv_range *range);
 ///
 /// The image can be written if its planes can. Where pixels share chroma, that takes a crop, which
 /// may be flipped or permuted; a sample that the crop has only in part gets the mean of that part.
-TV_API tv_view *tv_image(tv_format format, tv_view *const *planes, size_t count,
+TV_API tv_view *tv_image(tv_pixel_format format, tv_view *const *planes, size_t count,
                          const tv_colour *colour);
 
-/// TV_NO_FORMAT, and zeros, for a view that is no image.
-TV_API tv_format tv_format_of(const tv_view *view);
+/// TV_NO_PIXEL_FORMAT, and zeros, for a view that is no image.
+TV_API tv_pixel_format tv_pixel_format_of(const tv_view *view);
 TV_API tv_colour tv_colour_of(const tv_view *view);
 
 /// Returns a lazy, read-only image in another format, on the same axes. Each result lies within 1
 /// of the exact formula. `colour` is that of the result; what it leaves out is the source's.
-TV_API tv_view *tv_to_format(tv_view *image, tv_format format, const tv_colour *colour);
+TV_API tv_view *tv_to_pixel_format(tv_view *image, tv_pixel_format format, const tv_colour *colour);
 
-TV_API int tv_plane_count(tv_format format);
+TV_API int tv_plane_count(tv_pixel_format format);
 
 /// Returns a plane, in the first of the shapes above. Where pixels share chroma, the image must be
 /// a plain crop, and the result has the samples that it uses.

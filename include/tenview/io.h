@@ -5,8 +5,8 @@
 #ifndef TENVIEW_IO_H
 #define TENVIEW_IO_H
 
-#include "backend.h"
 #include "copy.h"
+#include "memory.h"
 #include "store.h"
 
 TV_BEGIN_DECLS
@@ -155,17 +155,17 @@ TV_API const char *tv_file_format_for_path(const char *path, const char *format)
 // Asking a view -----------------------------------------------------------------------------------
 
 /// Where a view's elements come from. The strings last as long as the view.
-typedef struct tv_file_facts {
+typedef struct tv_file_info {
     const char *path; ///< absolute; NULL for a store of the user's
     const char *name, *format, *attributes;
     const tv_raw_layout *raw; ///< if the file was opened with one
     tv_encoding encoding;     ///< on the view's axes; `chunks` has rank 0 if there are none
     tv_index_map map;         ///< on the tensor as it is stored
     void *reserved[4];
-} tv_file_facts;
+} tv_file_info;
 
 /// True if the view is of a file, under any geometry but a reshape.
-TV_API bool tv_file_facts_of(const tv_view *view, tv_file_facts *facts);
+TV_API bool tv_file_info_of(const tv_view *view, tv_file_info *info);
 
 /// For such a view: gives a number that changes with its file, or 0 if there is no telling, as for
 /// a directory or a view that writes. Fails if the path no longer leads to what the view shows.

@@ -21,7 +21,7 @@ enum {
 };
 
 /// Writes the names of TV_FEATURE_ flags, such as "float64, exact division".
-TV_API size_t tv_features_format(unsigned features, char *text, size_t size);
+TV_API size_t tv_features_text(unsigned features, char *text, size_t size);
 
 typedef enum tv_operand_kind {
     TV_OPERAND_BUFFER,
@@ -69,7 +69,7 @@ typedef struct tv_kernel {
     const char *source; ///< OpenCL C 1.2
     size_t source_length;
     unsigned needs;             ///< TV_FEATURE_ flags
-    tv_dtype index_type;        ///< TV_I32 or TV_I64
+    tv_dtype index_dtype;       ///< TV_I32 or TV_I64
     tv_extents group;           ///< the shape that work-groups must have; rank 0 for any
     size_t local_memory;        ///< bytes for each work-group
     const tv_operand *operands; ///< in the order in which they were declared

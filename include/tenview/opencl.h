@@ -58,7 +58,7 @@ TV_API tv_device *tv_device_adopt(struct _cl_command_queue *queue);
 TV_API tv_device *tv_device_sketch(tv_device_kind kind);
 
 /// These last as long as the device.
-TV_API const tv_device_info *tv_device_facts(const tv_device *device);
+TV_API const tv_device_info *tv_device_info_of(const tv_device *device);
 TV_API struct _cl_device_id *tv_device_id(const tv_device *device);
 TV_API struct _cl_context *tv_device_context(const tv_device *device);
 TV_API struct _cl_command_queue *tv_device_queue(const tv_device *device);
@@ -120,7 +120,7 @@ typedef struct tv_enqueue_options {
 ///
 /// A copy touches one device only. Where it reads or writes the host's side, or looks for overflow,
 /// it does wait, for `after` and for the queue.
-TV_API tv_status tv_enqueue_copy(tv_view *dst, tv_view *src, const tv_copy_options *rules,
+TV_API tv_status tv_enqueue_copy(tv_view *dst, tv_view *src, const tv_copy_options *copy,
                                  const tv_enqueue_options *options);
 TV_API tv_view *tv_enqueue_map(tv_view *view, unsigned access, const tv_enqueue_options *options);
 TV_API tv_status tv_enqueue_unmap(tv_view *host, const tv_enqueue_options *options);

@@ -1,7 +1,8 @@
 // Key-value stores, through which Zarr's bytes come. Link tenview::io.
 //
 // A key is a path such as "labels/c/0/1", with no empty, "." or ".." segment. Entries are called
-// from many threads at once, also on one value, and report failure through tv_fail().
+// from many threads at once, also on one value, and report failure through tv_fail() of
+// backend.h.
 #ifndef TENVIEW_STORE_H
 #define TENVIEW_STORE_H
 

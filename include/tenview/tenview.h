@@ -10,7 +10,10 @@
 //   fields zero.
 // - A buffer is followed by its size in bytes, and an array by its count.
 // - A function that fills `text` works as snprintf does: the text is cut to fit `size` and always
-//   ended, and the result is the length of the whole.
+//   ended, and the result is the length of the whole. tv_explain_copy() alone returns its text,
+//   since it can fail.
+// - `tv_X_of(object)` gives the tv_X that an object has. `tv_X_name` and `tv_X_from_name` spell a
+//   tv_X, and read it.
 // - Axes run outermost first, and axis -1 is the innermost.
 // - Names that end in '_' are private.
 #ifndef TENVIEW_TENVIEW_H

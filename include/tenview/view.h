@@ -44,7 +44,7 @@ TV_API unsigned tv_capabilities(const tv_view *view);
 /// True if the view has every one of `capabilities`.
 TV_API bool tv_supports(const tv_view *view, unsigned capabilities);
 
-TV_API tv_dtype tv_type(const tv_view *view);
+TV_API tv_dtype tv_dtype_of(const tv_view *view);
 TV_API int tv_rank(const tv_view *view);
 TV_API tv_extents tv_shape(const tv_view *view);
 

@@ -106,7 +106,7 @@ TV_API const tv_tensor_layout *tv_k_layout(const tv_tensor *tensor);
 
 /// The type of sizes, strides and ids: TV_I32, or TV_I64 if a tensor reaches about 2 GiB into its
 /// buffer or has that many elements. Its first use settles it, so declare tensors first.
-TV_API tv_dtype tv_k_index_type(tv_writer *writer);
+TV_API tv_dtype tv_k_index_dtype(tv_writer *writer);
 
 /// The components of a tensor, as scalars. One that is used and not fixed becomes a parameter.
 /// Strides and the offset are in bytes, or in half-bytes for the 4-bit types. The axes of a sampler
@@ -180,10 +180,10 @@ TV_API tv_tile *tv_k_constant(tv_writer *writer, tv_dtype dtype, int height, int
 TV_API tv_tile *tv_k_zeros(tv_writer *writer, tv_dtype dtype, int height, int width);
 
 /// 0, 1, 2, ... row by row, in the index type.
-TV_API tv_tile *tv_k_range(tv_writer *writer, int height, int width);
+TV_API tv_tile *tv_k_iota(tv_writer *writer, int height, int width);
 
 /// Zero for NULL. A literal has TV_NO_DTYPE.
-TV_API tv_dtype tv_k_type(const tv_tile *tile);
+TV_API tv_dtype tv_k_dtype(const tv_tile *tile);
 TV_API int tv_k_height(const tv_tile *tile);
 TV_API int tv_k_width(const tv_tile *tile);
 

@@ -136,7 +136,7 @@ bool to_scalar(PyObject *object, tv_scalar *scalar)
         return false;
     }
     TV_AUTO tv_view *real = tv_is_quantized(view) ? tv_astype(view, TV_F32, NULL) : tv_retain(view);
-    scalar->dtype = tv_type(real);
+    scalar->dtype = tv_dtype_of(real);
     return succeeded(WITHOUT_GIL(tv_read(real, NULL, scalar->bytes, sizeof scalar->bytes)));
 }
 

@@ -10,7 +10,7 @@ static PyObject *new_array(PyObject *module, PyObject *object)
     TV_AUTO tv_view *view = to_view(object, false);
     if (!view)
         return NULL;
-    tv_dtype dtype = tv_type(view);
+    tv_dtype dtype = tv_dtype_of(view);
     if (!numpy_types[dtype]) {
         PyObject *type;
         OWNED *pair = call_support("array_maker", "(s)", tv_dtype_name(dtype));

@@ -68,7 +68,7 @@ static PyObject *describe_device(const tv_device_info *d)
     static const char *const KINDS[] = {
         [TV_DEVICE_OTHER] = "other", [TV_DEVICE_CPU] = "cpu", [TV_DEVICE_GPU] = "gpu"};
     char features[128];
-    tv_features_format(d->features, features, sizeof features);
+    tv_features_text(d->features, features, sizeof features);
     return call_support("device_record", "(iNsNNnns)", d->index, from_text(d->name), KINDS[d->kind],
                         from_text(d->platform), from_text(d->driver), (Py_ssize_t)d->memory,
                         (Py_ssize_t)d->largest_buffer, features);

@@ -131,8 +131,8 @@ static PyObject *file_facts(PyObject *module, PyObject *object)
 {
     (void)module;
     TV_AUTO tv_view *view = to_view(object, false);
-    tv_file_facts f;
-    if (!tv_file_facts_of(view, &f))
+    tv_file_info f;
+    if (!tv_file_info_of(view, &f))
         return view ? Py_NewRef(Py_None) : NULL;
     return Py_BuildValue("(yssNNNNsNNN)", f.path, f.name, f.format, text_or_none(f.attributes),
                          from_raw_layout(f.raw), extents_or_none(&f.encoding.chunks),
@@ -240,9 +240,9 @@ static PyObject *save(PyObject *module, FASTCALL)
 
 GETTER(view_chunks)
 {
-    tv_file_facts facts;
-    return tv_file_facts_of(view_of(self), &facts) ? extents_or_none(&facts.encoding.chunks)
-                                                   : Py_NewRef(Py_None);
+    tv_file_info info;
+    return tv_file_info_of(view_of(self), &info) ? extents_or_none(&info.encoding.chunks)
+                                                 : Py_NewRef(Py_None);
 }
 
 GETTER(view_source)

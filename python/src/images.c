@@ -1,16 +1,16 @@
 // Images: making them, converting them, and their planes.
 #include "binding.h"
 
-static bool to_format(PyObject *name, PyObject *matrix, PyObject *range, tv_format *format,
+static bool to_format(PyObject *name, PyObject *matrix, PyObject *range, tv_pixel_format *format,
                       tv_colour *colour)
 {
     const char *text;
     *colour = (tv_colour){};
-    return to_text(name, "format", &text) && succeeded(tv_format_from_name(text, format)) &&
+    return to_text(name, "format", &text) && succeeded(tv_pixel_format_from_name(text, format)) &&
            to_text(matrix, "matrix", &text) &&
-           (!text || succeeded(tv_matrix_from_name(text, &colour->matrix))) &&
+           (!text || succeeded(tv_colour_matrix_from_name(text, &colour->matrix))) &&
            to_text(range, "range", &text) &&
-           (!text || succeeded(tv_range_from_name(text, &colour->range)));
+           (!text || succeeded(tv_colour_range_from_name(text, &colour->range)));
 }
 
 static PyObject *image(PyObject *module, FASTCALL)
@@ -20,7 +20,7 @@ static PyObject *image(PyObject *module, FASTCALL)
         MOST = 3
     };
     PyObject *given[4];
-    tv_format format;
+    tv_pixel_format format;
     tv_colour colour;
     if (!PARSE("image format planes | matrix range", given) ||
         !to_format(given[0], given[2], given[3], &format, &colour))
@@ -44,12 +44,12 @@ static PyObject *image(PyObject *module, FASTCALL)
 PyObject *view_to_format(PyObject *self, FASTCALL)
 {
     PyObject *given[3];
-    tv_format format;
+    tv_pixel_format format;
     tv_colour colour;
     if (!PARSE("to_format format | matrix range", given) ||
         !to_format(given[0], given[1], given[2], &format, &colour))
         return NULL;
-    return new_view(tv_to_format(view_of(self), format, &colour));
+    return new_view(tv_to_pixel_format(view_of(self), format, &colour));
 }
 
 PyObject *view_frame(PyObject *self, FASTCALL)
@@ -64,25 +64,25 @@ static PyObject *name_or_none(bool has_one, const char *name)
 
 GETTER(view_format)
 {
-    tv_format format = tv_format_of(view_of(self));
-    return name_or_none(format, tv_format_name(format));
+    tv_pixel_format format = tv_pixel_format_of(view_of(self));
+    return name_or_none(format, tv_pixel_format_name(format));
 }
 
 GETTER(view_matrix)
 {
-    tv_matrix matrix = tv_colour_of(view_of(self)).matrix;
-    return name_or_none(matrix, tv_matrix_name(matrix));
+    tv_colour_matrix matrix = tv_colour_of(view_of(self)).matrix;
+    return name_or_none(matrix, tv_colour_matrix_name(matrix));
 }
 
 GETTER(view_range)
 {
-    tv_range range = tv_colour_of(view_of(self)).range;
-    return name_or_none(range, tv_range_name(range));
+    tv_colour_range range = tv_colour_of(view_of(self)).range;
+    return name_or_none(range, tv_colour_range_name(range));
 }
 
 GETTER(view_planes)
 {
-    int count = tv_plane_count(tv_format_of(view_of(self)));
+    int count = tv_plane_count(tv_pixel_format_of(view_of(self)));
     PyObject *planes = PyTuple_New(count);
     for (int i = 0; planes && i < count; i++) {
         PyObject *plane = new_view(tv_plane(view_of(self), i));

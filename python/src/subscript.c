@@ -15,7 +15,7 @@ static bool to_range(PyObject *slice, tv_selector *selector)
         return false;
     }
     // The lowest number means "left out" to tenview, but to Python only as a backward stop.
-    *selector = (tv_selector)TV_RANGE(start + (start == TV_END), stop + (stop == TV_END), step);
+    *selector = (tv_selector)TV_SLICE(start + (start == TV_END), stop + (stop == TV_END), step);
     return true;
 }
 

@@ -179,7 +179,7 @@ GETTER(view_quantization)
     if (!tv_is_quantized(view_of(self)))
         Py_RETURN_NONE;
     return succeeded(tv_quantization_of(view_of(self), &q))
-               ? from_quantization(&q, tv_type(view_of(self)))
+               ? from_quantization(&q, tv_dtype_of(view_of(self)))
                : NULL;
 }
 

@@ -69,17 +69,17 @@ static GETTER(get_size)
 
 static GETTER(get_dtype)
 {
-    return Py_NewRef(dtype_objects[tv_type(view_of(self))]);
+    return Py_NewRef(dtype_objects[tv_dtype_of(view_of(self))]);
 }
 
 static GETTER(get_itemsize)
 {
-    return PyLong_FromSize_t(tv_dtype_size(tv_type(view_of(self))));
+    return PyLong_FromSize_t(tv_dtype_size(tv_dtype_of(view_of(self))));
 }
 
 static GETTER(get_nbytes)
 {
-    return PyLong_FromSize_t(tv_packed_size(tv_type(view_of(self)), tv_count(view_of(self))));
+    return PyLong_FromSize_t(tv_packed_size(tv_dtype_of(view_of(self)), tv_count(view_of(self))));
 }
 
 static GETTER(get_axes)

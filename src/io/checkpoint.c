@@ -207,7 +207,7 @@ static bool is_part(const tv_file *file, const char *name)
 
 static size_t bytes_of(const tv_entry *entry)
 {
-    return tv_packed_size(tv_type(entry->view), tv_count(entry->view));
+    return tv_packed_size(tv_dtype_of(entry->view), tv_count(entry->view));
 }
 
 /// How many entries, from `first` on, go into one file. Scales stay with the weight before them.

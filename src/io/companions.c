@@ -24,11 +24,11 @@ static bool may_have_scales(const tvi_format *format, const char *name)
 
 static bool holds_codes(const tv_view *view)
 {
-    tv_kind kind = tv_dtype_kind(tv_type(view));
-    int bits = tv_dtype_bits(tv_type(view));
+    tv_kind kind = tv_dtype_kind(tv_dtype_of(view));
+    int bits = tv_dtype_bits(tv_dtype_of(view));
     return kind == TV_KIND_FLOAT ? bits <= 8
                                  : (kind == TV_KIND_INT || kind == TV_KIND_UINT) &&
-                                       (bits <= 16 || tv_type(view) == TV_I32);
+                                       (bits <= 16 || tv_dtype_of(view) == TV_I32);
 }
 
 tv_status tvi_mark_companions(tv_file *file)
@@ -130,9 +130,9 @@ static tv_status quantize(tv_view *view, tv_view *const *found, tv_view **result
                          .zero_points = found[ZERO_POINT]};
     if (found[SCALE] && found[SCALE_INV])
         return TVI_REFUSE(TV_ERR_FORMAT, "it has both a _scale and a _scale_inv");
-    if (q.scales && tv_dtype_kind(tv_type(q.scales)) != TV_KIND_FLOAT)
+    if (q.scales && tv_dtype_kind(tv_dtype_of(q.scales)) != TV_KIND_FLOAT)
         return TVI_REFUSE(TV_ERR_UNSUPPORTED, "its scales are %s, as in a packed scheme",
-                          tv_dtype_name(tv_type(q.scales)));
+                          tv_dtype_name(tv_dtype_of(q.scales)));
     if (q.scales)
         TV_TRY(find_block(view, found[BLOCK], &q));
     TVI_NEED(*result = q.scales ? tv_quantized(view, &q) : tv_retain(view));
@@ -209,9 +209,9 @@ static tv_status add_parameters(tvi_entries *list, const char *name, const tv_vi
             counts.v[counts.rank] = counts.rank == q->axis ? shape.v[q->axis] : 1;
     TV_TRY(add_companion(list, name, SCALE, q->scales, q->scale, &counts, TV_F32));
     if (q->zero_points || q->zero_point != 0)
-        TV_TRY(
-            add_companion(list, name, ZERO_POINT, q->zero_points, q->zero_point, &counts,
-                          tv_dtype_kind(tv_type(view)) == TV_KIND_FLOAT ? TV_F32 : tv_type(view)));
+        TV_TRY(add_companion(
+            list, name, ZERO_POINT, q->zero_points, q->zero_point, &counts,
+            tv_dtype_kind(tv_dtype_of(view)) == TV_KIND_FLOAT ? TV_F32 : tv_dtype_of(view)));
     if (q->block.rank == 0 || shapes_give_block(&shape, &counts, &q->block))
         return TV_OK;
     TV_AUTO tv_view *block =

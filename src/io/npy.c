@@ -235,11 +235,11 @@ tv_status tvi_npy_read_header(const tvi_npy_source *file, int64_t size, tv_raw_l
 tv_status tvi_npy_make_header(const tv_view *view, char header[TVI_NPY_HEADER_ROOM], size_t *size)
 {
     char descr[8];
-    if (!tvi_npy_format_type(tv_type(view), descr))
+    if (!tvi_npy_format_type(tv_dtype_of(view), descr))
         return TVI_REFUSE(TV_ERR_TYPE,
                           "the .npy format has no type for %s; convert it to float32, "
                           "which holds every such value",
-                          tv_dtype_name(tv_type(view)));
+                          tv_dtype_name(tv_dtype_of(view)));
     tv_extents extents = tv_shape(view);
     tvi_shape_text shape = tvi_shape_of(&extents);
     const size_t start = MAGIC_SIZE + 4;

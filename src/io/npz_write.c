@@ -55,7 +55,7 @@ static tv_status prepare(member *m)
     }
     copy.budget /= 2;
     TV_AUTO tv_view *packed =
-        tv_is_contiguous(view) ? tv_retain(view) : tv_empty(tv_type(view), &shape, NULL);
+        tv_is_contiguous(view) ? tv_retain(view) : tv_empty(tv_dtype_of(view), &shape, NULL);
     if (packed != view)
         TV_TRY(tvi_write_entry(packed, m->entry, &copy));
     TVI_NEED(m->flat = tv_reshape(packed, TV_EXTENTS(tv_count(view))));
@@ -65,7 +65,7 @@ static tv_status prepare(member *m)
 static tv_status read_member(member *m, uint8_t *data, size_t *size)
 {
     int64_t at = m->done - (int64_t)m->header_size,
-            item = (int64_t)tv_dtype_size(tv_type(m->entry->view));
+            item = (int64_t)tv_dtype_size(tv_dtype_of(m->entry->view));
     int64_t count = TVI_LESSER((int64_t)*size, at < 0 ? -at : m->data_size - at) / item;
     *size = (size_t)(count * item);
     m->done += count * item;
@@ -163,7 +163,7 @@ static tv_status add_member(zip_t *zip, member *m, const char *codec)
     if (!tvi_stays_inside(m->entry->name))
         return TVI_REFUSE(TV_ERR_ARGUMENT, "the name '%s' would lead out of the archive",
                           m->entry->name);
-    m->data_size = (int64_t)tv_packed_size(tv_type(m->entry->view), tv_count(m->entry->view));
+    m->data_size = (int64_t)tv_packed_size(tv_dtype_of(m->entry->view), tv_count(m->entry->view));
     TVI_OWN char *name = tvi_print("%s.npy", m->entry->name);
     TVI_NEED(name);
     zip_source_t *source = zip_source_function(zip, serve_member, m);

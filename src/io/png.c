@@ -161,7 +161,7 @@ static tv_status write_end(stream *s)
 
 static tv_status write_picture(stream *s, const tvi_saving *saving)
 {
-    tv_dtype dtype = tv_type(saving->entries->view);
+    tv_dtype dtype = tv_dtype_of(saving->entries->view);
     tv_extents shape = tv_shape(saving->entries->view), band = shape;
     if (dtype != TV_U8 && dtype != TV_U16)
         return TVI_REFUSE(TV_ERR_TYPE, "PNG holds uint8 or uint16, not %s; convert it, or use .tif",

@@ -349,10 +349,10 @@ tv_status tvi_raw_write_all(const tvi_file *file, int64_t offset, const tv_entry
     int64_t end = offset;
     bool blank = false, halves = false;
     for (const tv_entry *e = entries; e < entries + count; e++) {
-        if (ckd_add(&end, end, tv_packed_size(tv_type(e->view), tv_count(e->view))))
+        if (ckd_add(&end, end, tv_packed_size(tv_dtype_of(e->view), tv_count(e->view))))
             return TVI_REFUSE(TV_ERR_LIMIT, "the size of the file overflows");
         blank |= tvi_is_blank(e->view);
-        halves |= tv_dtype_bits(tv_type(e->view)) < 8;
+        halves |= tv_dtype_bits(tv_dtype_of(e->view)) < 8;
     }
     if (!blank)
         TV_TRY(tvi_file_reserve(file, end));
@@ -363,7 +363,7 @@ tv_status tvi_raw_write_all(const tvi_file *file, int64_t offset, const tv_entry
     for (const tv_entry *e = entries; e < entries + count; e++) {
         raw self;
         tv_extents shape = tv_shape(e->view);
-        place(&self, file, tv_type(e->view), &shape, offset);
+        place(&self, file, tv_dtype_of(e->view), &shape, offset);
         // Writers of one file take turns, so threads help only with the work in between.
         bool has_work = !tv_is_contiguous(e->view);
         TV_AUTO tv_view *target = tv_from_storage(

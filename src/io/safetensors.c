@@ -161,7 +161,7 @@ static void close_file(tv_file *file)
 static int rank_of(const tv_entry *entry)
 {
     int rank = TVI_COUNT(TYPES) - 1;
-    while (rank >= 0 && TYPES[rank].dtype != tv_type(entry->view))
+    while (rank >= 0 && TYPES[rank].dtype != tv_dtype_of(entry->view))
         rank--;
     return rank;
 }
@@ -192,7 +192,7 @@ static tv_status describe_metadata(json_object *header, const char *text)
 
 static tv_status describe_tensor(json_object *header, const tv_entry *entry, int64_t *offset)
 {
-    tv_dtype dtype = tv_type(entry->view);
+    tv_dtype dtype = tv_dtype_of(entry->view);
     tv_extents shape = tv_shape(entry->view);
     if (rank_of(entry) < 0)
         return TVI_REFUSE(TV_ERR_TYPE, "'%s' is %s, for which safetensors has no type", entry->name,

@@ -120,7 +120,7 @@ size_t tvi_place_in_packed(tv_dtype dtype, const tv_extents *cell, const tv_exte
 tvi_shape_text tvi_shape_of(const tv_extents *shape)
 {
     tvi_shape_text text;
-    tv_extents_format(shape, text.chars, sizeof text.chars);
+    tv_extents_text(shape, text.chars, sizeof text.chars);
     return text;
 }
 

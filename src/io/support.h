@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <tenview/backend.h>
 #include <tenview/io.h>
 #include <tenview/tenview.h>
 

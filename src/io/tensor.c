@@ -1,4 +1,4 @@
-// What every view of a file has: a hold on the file, a label, and facts to tell.
+// What every view of a file has: a hold on the file, a label, and info to tell.
 #include "io/rewrite.h"
 
 #include <sys/stat.h>
@@ -59,26 +59,26 @@ static tv_extents on_view_axes(const tv_extents *sizes, const tv_index_map *map)
     return result;
 }
 
-bool tv_file_facts_of(const tv_view *view, tv_file_facts *facts)
+bool tv_file_info_of(const tv_view *view, tv_file_info *info)
 {
     tv_index_map map;
     const tvi_tensor *tensor = tv_storage_of(view, &KIND, &map);
-    if (!tensor || !facts)
+    if (!tensor || !info)
         return tensor != NULL;
     const tv_file *file = tensor->file;
-    *facts = (tv_file_facts){file->absolute_path, tensor->name,      file->format_name,
-                             tensor->attributes,  file->options.raw, tensor->encoding,
-                             .map = map};
-    facts->encoding.codec = *tensor->codec ? tensor->codec : "none";
-    facts->encoding.chunks = on_view_axes(&tensor->encoding.chunks, &map);
-    facts->encoding.shards = on_view_axes(&tensor->encoding.shards, &map);
-    facts->encoding.order.rank = 0;
+    *info =
+        (tv_file_info){file->absolute_path, tensor->name,     file->format_name, tensor->attributes,
+                       file->options.raw,   tensor->encoding, .map = map};
+    info->encoding.codec = *tensor->codec ? tensor->codec : "none";
+    info->encoding.chunks = on_view_axes(&tensor->encoding.chunks, &map);
+    info->encoding.shards = on_view_axes(&tensor->encoding.shards, &map);
+    info->encoding.order.rank = 0;
     for (int i = 0; i < tensor->encoding.order.rank; i++)
         for (int k = 0; k < map.axes.rank; k++)
             if (map.axes.v[k] == tensor->encoding.order.v[i])
-                facts->encoding.order.v[facts->encoding.order.rank++] = k;
-    if (facts->encoding.order.rank != map.axes.rank)
-        facts->encoding.order.rank = 0;
+                info->encoding.order.v[info->encoding.order.rank++] = k;
+    if (info->encoding.order.rank != map.axes.rank)
+        info->encoding.order.rank = 0;
     return true;
 }
 
@@ -96,11 +96,11 @@ tv_status tv_file_version(const tv_view *view, uint64_t *version)
         TV_TRY(tvi_check_place(file, false, &follows));
     if (follows)
         return TV_OK;
-    struct stat facts;
+    struct stat info;
     TV_TRY(tvi_check_at_path(file));
-    TV_TRY(tvi_file_facts(&file->file, &facts));
-    const int64_t marks[] = {(int64_t)facts.st_dev, (int64_t)facts.st_ino, facts.st_size,
-                             facts.st_ctim.tv_sec, facts.st_ctim.tv_nsec};
+    TV_TRY(tvi_file_facts(&file->file, &info));
+    const int64_t marks[] = {(int64_t)info.st_dev, (int64_t)info.st_ino, info.st_size,
+                             info.st_ctim.tv_sec, info.st_ctim.tv_nsec};
     for (size_t i = 0; !file->options.writable && i < TVI_COUNT(marks); i++)
         *version = (*version + (uint64_t)marks[i]) * UINT64_C(0x9e3779b97f4a7c15);
     return TV_OK;

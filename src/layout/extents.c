@@ -103,7 +103,7 @@ void tvi_text_add_extents(tvi_text *text, const tv_extents *extents)
     tvi_text_add(text, extents->rank == 1 ? ",)" : ")");
 }
 
-size_t tv_extents_format(const tv_extents *extents, char *text, size_t size)
+size_t tv_extents_text(const tv_extents *extents, char *text, size_t size)
 {
     tvi_text out = tvi_text_start(text, size);
     tvi_text_add_extents(&out, extents);
@@ -113,6 +113,6 @@ size_t tv_extents_format(const tv_extents *extents, char *text, size_t size)
 tvi_quoted tvi_quote(const tv_extents *extents)
 {
     tvi_quoted quoted;
-    tv_extents_format(extents, quoted.chars, sizeof quoted.chars);
+    tv_extents_text(extents, quoted.chars, sizeof quoted.chars);
     return quoted;
 }

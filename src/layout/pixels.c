@@ -8,8 +8,8 @@
 #include <string.h>
 
 // clang-format off
-const tvi_format tvi_formats[TV_FORMAT_END] = {
-    [TV_NO_FORMAT] = {"none",    "",     0, 0, 0, false, false},
+const tvi_format tvi_formats[TV_PIXEL_FORMAT_END] = {
+    [TV_NO_PIXEL_FORMAT] = {"none",    "",     0, 0, 0, false, false},
     [TV_GREY]      = {"grey",    "y",    1, 0, 0, false, false},
     [TV_RGB]       = {"rgb",     "rgb",  1, 0, 0, false, false},
     [TV_BGR]       = {"bgr",     "bgr",  1, 0, 0, false, false},
@@ -25,7 +25,7 @@ const tvi_format tvi_formats[TV_FORMAT_END] = {
 };
 
 // Each entry lists its own name first, and then other tools'.
-static const char *const FORMAT_NAMES[TV_FORMAT_END] = {
+static const char *const FORMAT_NAMES[TV_PIXEL_FORMAT_END] = {
     "", "grey gray gray8 grayscale greyscale", "rgb rgb24 rgb888", "bgr bgr24 bgr888", "rgba rgba8888",
     "bgra bgra8888", "uv88 uv", "yuyv422 yuyv yuy2", "uyvy422 uyvy", "nv12", "nv21",
     "iyuv i420 yuv420p", "yuv444 yuv444p i444",
@@ -36,59 +36,61 @@ static const char *const MATRIX_NAMES[] = {
 static const char *const RANGE_NAMES[] = {"", "limited tv mpeg video studio", "full pc jpeg"};
 // clang-format on
 
-int tvi_channels(tv_format format)
+int tvi_channels(tv_pixel_format format)
 {
     return (int)strlen(tvi_formats[format].components);
 }
 
-static const tvi_format *facts(tv_format format)
+static const tvi_format *facts(tv_pixel_format format)
 {
-    return &tvi_formats[(unsigned)format < TV_FORMAT_END ? format : TV_NO_FORMAT];
+    return &tvi_formats[(unsigned)format < TV_PIXEL_FORMAT_END ? format : TV_NO_PIXEL_FORMAT];
 }
 
-const char *tv_format_name(tv_format format)
+const char *tv_pixel_format_name(tv_pixel_format format)
 {
     return facts(format)->name;
 }
 
-int tv_plane_count(tv_format format)
+int tv_plane_count(tv_pixel_format format)
 {
     return facts(format)->planes;
 }
 
-const char *tv_matrix_name(tv_matrix matrix)
+const char *tv_colour_matrix_name(tv_colour_matrix matrix)
 {
     static const char *const NAMES[] = {"none", "bt601", "bt709", "bt2020"};
     return NAMES[(unsigned)matrix < TVI_LENGTH(NAMES) ? matrix : 0];
 }
 
-const char *tv_range_name(tv_range range)
+const char *tv_colour_range_name(tv_colour_range range)
 {
     return range == TV_LIMITED_RANGE ? "limited" : range == TV_FULL_RANGE ? "full" : "none";
 }
 
-tv_status tv_format_from_name(const char *name, tv_format *format)
+tv_status tv_pixel_format_from_name(const char *name, tv_pixel_format *format)
 {
-    return tvi_find_choice("pixel format", FORMAT_NAMES, TV_FORMAT_END, name, (unsigned *)format);
+    return tvi_find_choice("pixel format", FORMAT_NAMES, TV_PIXEL_FORMAT_END, name,
+                           (unsigned *)format);
 }
 
-tv_status tv_matrix_from_name(const char *name, tv_matrix *matrix)
+tv_status tv_colour_matrix_from_name(const char *name, tv_colour_matrix *matrix)
 {
     return tvi_find_choice("matrix", MATRIX_NAMES, TVI_LENGTH(MATRIX_NAMES), name,
                            (unsigned *)matrix);
 }
 
-tv_status tv_range_from_name(const char *name, tv_range *range)
+tv_status tv_colour_range_from_name(const char *name, tv_colour_range *range)
 {
     return tvi_find_choice("range", RANGE_NAMES, TVI_LENGTH(RANGE_NAMES), name, (unsigned *)range);
 }
 
-tv_status tvi_set_pixels(tvi_pixels *pixels, tv_format format, const tv_colour *colour)
+tv_status tvi_set_pixels(tvi_pixels *pixels, tv_pixel_format format, const tv_colour *colour)
 {
     if (facts(format)->planes == 0)
-        return TVI_FAIL(TV_ERR_ARGUMENT, "%d is not a tv_format", (int)format);
+        return TVI_FAIL(TV_ERR_ARGUMENT, "%d is not a tv_pixel_format", (int)format);
     if (colour && ((unsigned)colour->matrix > TV_BT2020 || (unsigned)colour->range > TV_FULL_RANGE))
-        return TVI_FAIL(TV_ERR_ARGUMENT, "%d and %d are not a tv_matrix and a tv_range",
+        return TVI_FAIL(TV_ERR_ARGUMENT,
+                        "%d and %d are not a tv_colour_matrix and a tv_colour_range",
                         (int)colour->matrix, (int)colour->range);
     pixels->format = format;
     if (colour && colour->matrix)

@@ -137,7 +137,7 @@ tv_device *tv_device_open(const char *name)
     return device;
 }
 
-const tv_device_info *tv_device_facts(const tv_device *device)
+const tv_device_info *tv_device_info_of(const tv_device *device)
 {
     const tvi_opencl *state = tvi_opencl_of(device);
     return state ? &state->info : NULL;

@@ -28,13 +28,13 @@ static tv_device *device_under(const tv_view *view)
     return tv_device_of(view);
 }
 
-tv_status tv_enqueue_copy(tv_view *dst, tv_view *src, const tv_copy_options *rules,
+tv_status tv_enqueue_copy(tv_view *dst, tv_view *src, const tv_copy_options *copy,
                           const tv_enqueue_options *options)
 {
     tvi_command command;
     tv_device *device = device_under(!src || (dst && !tv_device_of(dst)) ? src : dst);
     tv_status status = begin(&command, device, "a copy", options);
-    return end(&command, status == TV_OK ? tv_copy_on(&command.queue, dst, src, rules) : status);
+    return end(&command, status == TV_OK ? tv_copy_on(&command.queue, dst, src, copy) : status);
 }
 
 /// The queue of a mapping, with a reference. The mapping's view keeps the device.

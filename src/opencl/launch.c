@@ -42,7 +42,7 @@ static tv_status take_range(range *r, const tvi_opencl *device, const tv_kernel 
     if (!grid || grid->rank < 1 || grid->rank > 3 ||
         (group && (group->rank < 0 || group->rank > 3)))
         return TVI_FAIL(TV_ERR_SHAPE, "a grid and its groups have rank 1 to 3");
-    const int64_t largest = kernel->index_type == TV_I32 ? INT32_MAX : INT64_MAX;
+    const int64_t largest = kernel->index_dtype == TV_I32 ? INT32_MAX : INT64_MAX;
     *r = (range){.rank = (cl_uint)grid->rank};
     size_t room = device->info.largest_group;
     for (int d = 0; d < 3; d++) {
@@ -52,7 +52,7 @@ static tv_status take_range(range *r, const tvi_opencl *device, const tv_kernel 
                             -1 - d, items);
         if (items > largest)
             return TVI_FAIL(TV_ERR_LIMIT, "a grid of %" PRId64 " items does not fit %s indices",
-                            items, tv_dtype_name(kernel->index_type));
+                            items, tv_dtype_name(kernel->index_dtype));
         if (kernel->group.rank > 0 && step != along(&kernel->group, d))
             return TVI_FAIL(TV_ERR_SHAPE, "the group is not the one that it was written for");
         if (step < 1 || items % step != 0)

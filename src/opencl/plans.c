@@ -56,7 +56,7 @@ static tv_status launch_on(tvi_opencl *device, void *queue, const cl_mem *buffer
     for (int i = 0; i < job->blueprint.tensor_count; i++)
         *next++ = (tvi_argument){buffers[i], .layout = &job->tensors[i]};
     for (int i = 0; i < TVI_SCALARS; i++)
-        *next++ = (tvi_argument){.scalar = tv_scalar_of(kernel->index_type, &job->scalars[i])};
+        *next++ = (tvi_argument){.scalar = tv_scalar_of(kernel->index_dtype, &job->scalars[i])};
     *next = (tvi_argument){flag, .layout = &TVI_FLAG};
     tvi_command command = {.device = device};
     TV_TRY(tvi_next_on(device, queue, &command.queue.handle));

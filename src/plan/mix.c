@@ -91,7 +91,7 @@ static tv_status check_stated(const tvi_pixels *from, const tvi_pixels *to)
         if ((needs_matrix && !pixels->colour.matrix) || (yuv && !pixels->colour.range))
             return TVI_FAIL(TV_ERR_ARGUMENT,
                             "to convert %s to %s, state the %s matrix (bt601, bt709 or bt2020)%s%s",
-                            tv_format_name(from->format), tv_format_name(to->format),
+                            tv_pixel_format_name(from->format), tv_pixel_format_name(to->format),
                             side ? "result's" : "source's",
                             yuv ? " and range (limited or full)" : "",
                             side ? "" : " along with its format");

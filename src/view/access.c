@@ -17,7 +17,7 @@ static tv_status move_region(tv_view *view, const tv_region *region, void *buffe
     tv_extents shape;
     tvi_get_shape(part, &shape);
     TV_AUTO tv_view *packed =
-        tv_wrap(buffer, size, tv_type(view), &shape, &(tv_wrap_options){.unpacked = unpacked});
+        tv_wrap(buffer, size, tv_dtype_of(view), &shape, &(tv_wrap_options){.unpacked = unpacked});
     return write ? tv_copy(part, packed, NULL) : tv_copy(packed, part, NULL);
 }
 
@@ -35,8 +35,8 @@ static tv_status move_element(tv_view *view, const tv_extents *index, tv_dtype d
                               bool write)
 {
     TV_TRY(tvi_require(view, 0, "the view"));
-    if (dtype != tv_type(view))
-        return TVI_FAIL(TV_ERR_TYPE, "the view holds %s, not %s", tv_dtype_name(tv_type(view)),
+    if (dtype != tv_dtype_of(view))
+        return TVI_FAIL(TV_ERR_TYPE, "the view holds %s, not %s", tv_dtype_name(tv_dtype_of(view)),
                         tv_dtype_name(dtype));
     tv_region element;
     tvi_get_shape(view, &element.size);
@@ -62,6 +62,6 @@ tv_status tv_set(tv_view *view, const tv_extents *index, tv_dtype dtype, const v
 tv_status tv_fill(tv_view *view, tv_scalar value)
 {
     TV_TRY(tvi_require(view, TV_CAN_WRITE, "the view"));
-    TV_AUTO tv_view *constant = tvi_constant(&value, view->scales ? TV_F32 : tv_type(view));
+    TV_AUTO tv_view *constant = tvi_constant(&value, view->scales ? TV_F32 : tv_dtype_of(view));
     return tv_copy(view, constant, NULL);
 }

@@ -24,13 +24,13 @@ tv_status tv_accessor_open_(tv_accessor *accessor, tv_view *view, unsigned acces
     for (int i = 0; i < view->rank; i++)
         accessor->strides.v[i] = shares_bytes ? layout.strides[i] : layout.strides[i] / 8;
     accessor->count = tvi_layout_count(&layout);
-    accessor->dtype = tv_type(view);
+    accessor->dtype = tv_dtype_of(view);
     accessor->element_size = (size_t)tvi_bytes_of(layout.dtype);
     accessor->element_bits = tvi_types[layout.dtype].bits;
     accessor->byte_order = layout.swapped ? TV_BIG_ENDIAN : TV_NATIVE_ENDIAN;
     accessor->writable = access & TV_CAN_WRITE;
     accessor->quantized = view->scales != NULL;
-    accessor->format = tv_format_of(view);
+    accessor->format = tv_pixel_format_of(view);
     accessor->channels = accessor->format ? tvi_channels(accessor->format) : 1;
     accessor->padding = tv_padding_of(view);
     accessor->valid = tv_valid_region(view);

@@ -30,7 +30,7 @@ static tv_view *clone_planes(tv_view *image, tv_device *device, const tv_copy_op
 /// True if the view starts at the first pixel of a sample, and has planes.
 static bool keeps_its_samples(const tv_view *image)
 {
-    tv_format format = tv_format_of(image);
+    tv_pixel_format format = tv_pixel_format_of(image);
     tv_region crop;
     return tvi_shares_chroma(format) && tvi_crop_of(image, &crop) &&
            (crop.origin.v[0] & tvi_formats[format].shift_y) == 0 && crop.origin.v[1] % 2 == 0;
@@ -60,12 +60,12 @@ tv_view *tv_clone_to(tv_view *view, tv_device *device, const tv_copy_options *op
         names[i] = view->dims[i].name;
     TV_AUTO tv_view *stored = tv_stored(view);
     TV_AUTO tv_view *copy =
-        tv_empty(tv_type(view), &shape,
+        tv_empty(tv_dtype_of(view), &shape,
                  &(tv_alloc_options){.axis_names = view->names ? names : NULL, .device = device});
     TVI_TRY_NULL(tv_copy(copy, stored, options));
     if (view->scales)
         return with_own_scales(copy, view);
-    if (!tv_format_of(view))
+    if (!tv_pixel_format_of(view))
         return tv_retain(copy);
     tvi_pixels pixels = view->storage->pixels;
     pixels.format = tvi_shares_chroma(pixels.format) ? TV_YUV444 : pixels.format;

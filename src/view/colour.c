@@ -57,7 +57,7 @@ static tv_view *mix(tv_view *image, const tvi_pixels *from, const tvi_pixels *to
 }
 
 /// Between formats of R, G and B, or from grey to those: by geometry where that will do.
-static tv_view *reorder(tv_view *image, tv_format from, tv_format to, int axis)
+static tv_view *reorder(tv_view *image, tv_pixel_format from, tv_pixel_format to, int axis)
 {
     const char *own = tvi_formats[from].components, *wanted = tvi_formats[to].components;
     int sources[4] = {};
@@ -131,7 +131,7 @@ static tv_status subsample(tv_view *image, const tvi_pixels *to, const int64_t c
     TV_AUTO tv_view *luma =
         tvi_reshape_anyhow(rows, TV_EXTENTS(top + height + bottom, left + width + right));
     out->luma = tv_select(
-        luma, (tv_selector[]){TV_RANGE(top, top + height, 1), TV_RANGE(left, left + width, 1)}, 2);
+        luma, (tv_selector[]){TV_SLICE(top, top + height, 1), TV_SLICE(left, left + width, 1)}, 2);
     out->chroma = tv_select(samples, (tv_selector[]){TV_ALL, TV_INDEX(-1)}, 2);
     return out->luma && out->chroma ? TV_OK : tvi_failed();
 }
@@ -141,7 +141,7 @@ static tv_view *convert_to_planes(tv_view *image, const tvi_pixels *to)
     if (image->rank != 3 || to->axis != 2)
         return TVI_FAIL_NULL(
             TV_ERR_SHAPE, "%s needs an image of shape (h, w, c), not %s with channels on axis %d",
-            tv_format_name(to->format), tvi_quote_shape(image).chars, to->axis);
+            tv_pixel_format_name(to->format), tvi_quote_shape(image).chars, to->axis);
     TVI_AUTO_COMPONENTS components = {};
     tv_view *planes[3] = {NULL}, *result = NULL;
     if (subsample(image, to, (const int64_t[]){0, 0}, &components) == TV_OK &&
@@ -152,7 +152,7 @@ static tv_view *convert_to_planes(tv_view *image, const tvi_pixels *to)
     return look_like(result, image, false);
 }
 
-static tv_status find_target(const tv_view *image, tv_format format, const tv_colour *colour,
+static tv_status find_target(const tv_view *image, tv_pixel_format format, const tv_colour *colour,
                              tvi_pixels *to)
 {
     TV_TRY(tvi_require(image, TV_CAN_READ, "the image"));
@@ -163,13 +163,13 @@ static tv_status find_target(const tv_view *image, tv_format format, const tv_co
     to->axis = tvi_channel_axis(image);
     TV_TRY(tvi_set_pixels(to, format, colour));
     if ((format == TV_UV88) != (image->storage->pixels.format == TV_UV88))
-        return TVI_FAIL(TV_ERR_TYPE,
-                        "cannot convert %s to %s: uv88 has no luma, and is no colour format",
-                        tv_format_name(image->storage->pixels.format), tv_format_name(format));
+        return TVI_FAIL(
+            TV_ERR_TYPE, "cannot convert %s to %s: uv88 has no luma, and is no colour format",
+            tv_pixel_format_name(image->storage->pixels.format), tv_pixel_format_name(format));
     return TV_OK;
 }
 
-tv_view *tv_to_format(tv_view *image, tv_format format, const tv_colour *colour)
+tv_view *tv_to_pixel_format(tv_view *image, tv_pixel_format format, const tv_colour *colour)
 {
     tvi_pixels to;
     TVI_TRY_NULL(find_target(image, format, colour, &to));
@@ -179,7 +179,7 @@ tv_view *tv_to_format(tv_view *image, tv_format format, const tv_colour *colour)
         return TVI_FAIL_NULL(
             TV_ERR_ARGUMENT,
             "%s has no matrix or range: state those of the %s along with its format",
-            tv_format_name(format), tv_format_name(from->format));
+            tv_pixel_format_name(format), tv_pixel_format_name(from->format));
     tv_view *result;
     if (tvi_shares_chroma(format)) {
         result = convert_to_planes(image, &to);

@@ -173,7 +173,7 @@ static tv_status compare_block(void *context, const tv_region *region, const voi
                                size_t size)
 {
     comparer *c = context;
-    tv_dtype type = tv_type(c->follower);
+    tv_dtype type = tv_dtype_of(c->follower);
     int64_t count = (int64_t)size / tvi_bytes_of(c->types[c->leader]);
     size_t needed = (size_t)(count * tvi_bytes_of(type));
     if (c->block_size < needed) {
@@ -196,7 +196,7 @@ static tv_status compare_region(comparer *c, tv_view *actual, tv_view *expected,
     static const tv_storage_ops OPS = {.write = compare_block};
     tv_extents shape = tv_shape(actual);
     for (int side = 0; side < 2; side++) {
-        c->types[side] = tv_type(side ? expected : actual);
+        c->types[side] = tv_dtype_of(side ? expected : actual);
         c->wide[side] = tv_dtype_widest(c->types[side]);
     }
     c->leader = expected->storage->has_foreign && !actual->storage->has_foreign;
@@ -205,13 +205,14 @@ static tv_status compare_region(comparer *c, tv_view *actual, tv_view *expected,
     c->copy = c->options->copy ? *c->options->copy : (tv_copy_options){};
     // There are two copies at work, and the follower's block may be the wider one.
     size_t budget = c->copy.budget ? c->copy.budget : tv_current_budget();
-    c->copy.budget =
-        budget / (2 + tv_dtype_size(tv_type(c->follower)) / tv_dtype_size(tv_type(leader))) + 1;
+    c->copy.budget = budget / (2 + tv_dtype_size(tv_dtype_of(c->follower)) /
+                                       tv_dtype_size(tv_dtype_of(leader))) +
+                     1;
 
     // Blocks must suit the follower too, or its chunks would be decoded for each.
     tv_extents piece;
     bool encoded = tvi_encoded_piece_of(c->follower, &piece);
-    TV_AUTO tv_view *sink = tv_from_storage(&OPS, c, tv_type(leader), &shape,
+    TV_AUTO tv_view *sink = tv_from_storage(&OPS, c, tv_dtype_of(leader), &shape,
                                             &(tv_storage_options){.piece = encoded ? &piece : NULL,
                                                                   .encoded = encoded,
                                                                   .disposable = true});
@@ -225,7 +226,7 @@ static tv_status compare_region(comparer *c, tv_view *actual, tv_view *expected,
 /// Real values, in whole bytes.
 static tv_view *comparable(tv_view *view)
 {
-    tv_dtype dtype = tv_type(view);
+    tv_dtype dtype = tv_dtype_of(view);
     if (tv_is_quantized(view) || !tvi_is_half_byte(dtype))
         return tvi_real(view);
     return tv_astype(view, tvi_is_integer(dtype) ? TV_I8 : TV_F16, NULL);

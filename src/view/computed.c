@@ -112,7 +112,7 @@ int64_t tvi_room_to_fetch(const tv_view *view, const tv_extents *size,
     tvi_patch unused;
     if (lies_as_wanted(view, size, view->storage->buffer, arrangement, &unused))
         return 0;
-    int64_t bytes = tvi_bytes_of(tv_type(view));
+    int64_t bytes = tvi_bytes_of(tv_dtype_of(view));
     for (int i = 0; i < size->rank; i++)
         bytes *= size->v[i];
     return tvi_ceil_div(bytes, TVI_CACHE_LINE) * TVI_CACHE_LINE;
@@ -129,7 +129,7 @@ tv_status tvi_fetch(const tv_view *view, const tv_region *region,
         return TV_OK;
     }
     tvi_layout packed;
-    tvi_layout_ordered(&packed, tvi_unpacked(tv_type(view)), &region->size, arrangement->order);
+    tvi_layout_ordered(&packed, tvi_unpacked(tv_dtype_of(view)), &region->size, arrangement->order);
     tvi_as_patch(room, &packed, arrangement, patch);
     return tvi_fetch_into(view, region, patch, copier);
 }
@@ -140,7 +140,7 @@ tv_status tvi_fetch_into(const tv_view *view, const tv_region *region, const tvi
     tvi_storage block;
     tvi_transfer transfer;
     tvi_memory_borrow(&block, patch->data);
-    tvi_layout_packed(&block.layout, tvi_unpacked(tv_type(view)), &region->size);
+    tvi_layout_packed(&block.layout, tvi_unpacked(tv_dtype_of(view)), &region->size);
     for (int i = 0; i < view->rank; i++)
         block.layout.strides[i] = 8 * patch->strides[i];
     tvi_transfer_region(&transfer, &block, view, region);
@@ -211,6 +211,6 @@ tv_view *tvi_by_planes(tv_view *view)
     for (int i = 0; i < view->rank; i++)
         planar.order[i] = (i + view->rank - 1) % view->rank;
     tvi_computed *self =
-        tvi_computed_new(sizeof *self, &CLASS, view, NULL, tv_type(view), &shape, &planar);
+        tvi_computed_new(sizeof *self, &CLASS, view, NULL, tv_dtype_of(view), &shape, &planar);
     return self ? tvi_root_view(&self->storage, NULL, NULL) : NULL;
 }

@@ -77,7 +77,7 @@ char *tv_explain_copy(tv_view *dst, tv_view *src, const tv_copy_options *options
     tv_status status = copier.story ? copy(&copier, dst, src, options) : TV_OK;
     if (copier.story && status == TV_OK && tv_count(dst) == 0)
         fprintf(copier.story, "// %s %s has no elements, so nothing is copied\n",
-                tv_dtype_name(tv_type(dst)), tvi_quote_shape(dst).chars);
+                tv_dtype_name(tv_dtype_of(dst)), tvi_quote_shape(dst).chars);
     if (!copier.story || fclose(copier.story) != 0)
         status = TVI_FAIL(TV_ERR_MEMORY, "out of memory: cannot explain the copy");
     if (status == TV_OK)

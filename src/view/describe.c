@@ -15,8 +15,8 @@ size_t tv_describe(const tv_view *view, char *text, size_t size)
     const tvi_storage *storage = view->storage;
     tvi_text_add(&out, "%s%s%s ", view->scales ? "quantized " : "",
                  storage->layout.swapped ? "big-endian " : "",
-                 tv_format_of(view) ? tv_format_name(tv_format_of(view))
-                                    : tvi_types[storage->layout.dtype].name);
+                 tv_pixel_format_of(view) ? tv_pixel_format_name(tv_pixel_format_of(view))
+                                          : tvi_types[storage->layout.dtype].name);
     tvi_text_add_shape(&out, view);
     tvi_text_add(&out, " ");
     storage->class->describe(storage, &out);

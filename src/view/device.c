@@ -181,6 +181,6 @@ tv_status tv_quantization_on_device(const tv_view *view, tv_quantization *q)
     TV_TRY(tvi_require(view, TV_CAN_MAP, "the view"));
     tv_device *device = view->storage->device;
     TV_TRY(move_parameter(&q->scales, TV_F32, q->scale, q->scales, device));
-    return move_parameter(&q->zero_points, tvi_is_integer(tv_type(view)) ? TV_I32 : TV_F32,
+    return move_parameter(&q->zero_points, tvi_is_integer(tv_dtype_of(view)) ? TV_I32 : TV_F32,
                           q->zero_point, q->scales, device);
 }

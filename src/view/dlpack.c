@@ -185,7 +185,7 @@ static const char *obstacle_to_sharing(const tv_view *view, bool can_mark_read_o
     tvi_lower(view, &layout);
     if (layout.swapped)
         return "its bytes are swapped";
-    if (layout.dtype != tv_type(view))
+    if (layout.dtype != tv_dtype_of(view))
         return "its 4-bit elements are unpacked";
     if (layout.offset % 8 != 0)
         return "it starts in the middle of a byte";
@@ -203,7 +203,7 @@ static const char *obstacle_to_sharing(const tv_view *view, bool can_mark_read_o
 static tv_view *packed_copy(tv_view *view)
 {
     tv_extents shape = tv_shape(view);
-    TV_AUTO tv_view *copy = tv_empty(tv_type(view), &shape, NULL);
+    TV_AUTO tv_view *copy = tv_empty(tv_dtype_of(view), &shape, NULL);
     return tv_copy(copy, view, NULL) == TV_OK ? tv_retain(copy) : NULL;
 }
 

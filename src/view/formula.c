@@ -52,7 +52,7 @@ static tv_status add_input(formula *f, int which, tvi_term **added)
     }
     tvi_storage room;
     tvi_transfer transfer;
-    tvi_layout_packed(&term->layout, tv_type(view), &needed->size);
+    tvi_layout_packed(&term->layout, tv_dtype_of(view), &needed->size);
     TV_TRY(allocate(f, NULL, tvi_layout_span(&term->layout).end));
     tvi_device_borrow(&room, f->made[f->count++]);
     room.layout = term->layout;
@@ -241,7 +241,7 @@ static int64_t measure(formula *f)
         if (input)
             f->source->storage.class->recipe->input_for(f->source, i, &f->region, &f->needed[i]);
         if (is_lazy(input))
-            bytes += tvi_bytes_for(tv_type(input), tv_region_count(&f->needed[i]));
+            bytes += tvi_bytes_for(tv_dtype_of(input), tv_region_count(&f->needed[i]));
         bytes += 2 * (int64_t)sizeof(tvi_tap) * length_of(f, f->rule.axes[i]);
     }
     return bytes;

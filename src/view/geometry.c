@@ -79,7 +79,7 @@ static tv_status count_selectors(const tv_view *view, const tv_selector *selecto
             return TVI_FAIL(TV_ERR_ARGUMENT, "%d is not a kind of selector", selectors[i].kind);
         of_kind[selectors[i].kind]++;
     }
-    size_t used = of_kind[TV_SELECT_RANGE] + of_kind[TV_SELECT_INDEX];
+    size_t used = of_kind[TV_SELECT_SLICE] + of_kind[TV_SELECT_INDEX];
     if (used > (size_t)view->rank)
         return TVI_FAIL(TV_ERR_RANGE, "too many indices: %zu for shape %s", used,
                         tvi_quote_shape(view).chars);
@@ -98,7 +98,7 @@ tv_view *tv_select(tv_view *view, const tv_selector *selectors, size_t count)
     tvi_draft_start(&draft, view);
     for (size_t i = 0; i < count; i++) {
         const tv_selector *item = &selectors[i];
-        if (item->kind == TV_SELECT_RANGE) {
+        if (item->kind == TV_SELECT_SLICE) {
             tvi_dim *dim = &draft.dims[draft.rank++];
             *dim = view->dims[axis++];
             TVI_TRY_NULL(take_range(&draft, dim, item->start, item->stop, item->step));
@@ -142,7 +142,7 @@ tv_view *tv_permute(tv_view *view, const tv_extents *order)
 tv_view *tv_broadcast(tv_view *view, const tv_extents *shape)
 {
     TVI_TRY_NULL(tvi_require(view, 0, "the view"));
-    TVI_TRY_NULL(tvi_check_shape(tv_type(view), shape));
+    TVI_TRY_NULL(tvi_check_shape(tv_dtype_of(view), shape));
     tvi_draft draft;
     tvi_draft_start(&draft, view);
     int added = shape->rank - view->rank;

@@ -23,7 +23,7 @@ static void release_planes(plane_list *planes)
 }
 
 /// The shape of a plane; its last size is 1 where it has no such axis.
-static tv_extents plane_shape(tv_format format, int index, int64_t height, int64_t width)
+static tv_extents plane_shape(tv_pixel_format format, int index, int64_t height, int64_t width)
 {
     const tvi_format *f = &tvi_formats[format];
     if (f->planes == 1)
@@ -40,9 +40,9 @@ static tv_extents plane_shape(tv_format format, int index, int64_t height, int64
 static tv_status check_plane(const tv_view *plane, size_t index)
 {
     TV_TRY(tvi_require(plane, 0, "a plane"));
-    if (tv_type(plane) != TV_U8 || plane->scales)
+    if (tv_dtype_of(plane) != TV_U8 || plane->scales)
         return TVI_FAIL(TV_ERR_TYPE, "plane %zu is %s%s, not plain uint8", index,
-                        plane->scales ? "quantized " : "", tv_dtype_name(tv_type(plane)));
+                        plane->scales ? "quantized " : "", tv_dtype_name(tv_dtype_of(plane)));
     if (plane->rank != 2 && plane->rank != 3)
         return TVI_FAIL(TV_ERR_SHAPE, "plane %zu has shape %s, not (h, w) or (h, w, c)", index,
                         tvi_quote_shape(plane).chars);
@@ -74,7 +74,7 @@ static tv_status check_pitch(const tv_view *plane, int index)
 }
 
 /// Gives a plane the shape that the format needs, where it has that or folds its last two axes.
-static tv_view *take_plane(tv_view *plane, tv_format format, int index, int64_t height,
+static tv_view *take_plane(tv_view *plane, tv_pixel_format format, int index, int64_t height,
                            int64_t width)
 {
     tv_extents wanted = plane_shape(format, index, height, width), given = tv_shape(plane);
@@ -87,15 +87,15 @@ static tv_view *take_plane(tv_view *plane, tv_format format, int index, int64_t 
         return TVI_FAIL_NULL(TV_ERR_SHAPE,
                              "plane %d of %s, %" PRId64 " high and %" PRId64
                              " wide, needs shape %s, not %s",
-                             index, tv_format_name(format), height, width, tvi_quote(&wanted).chars,
-                             tvi_quote(&given).chars);
+                             index, tv_pixel_format_name(format), height, width,
+                             tvi_quote(&wanted).chars, tvi_quote(&given).chars);
     TVI_TRY_NULL(check_pitch(plane, index));
     TV_AUTO tv_view *shaped =
         given.rank == wanted.rank ? tv_retain(plane) : tvi_reshape_anyhow(plane, &wanted);
     return tv_with_axes(shaped, NULL);
 }
 
-static tv_status split_frame(tv_view *frame, tv_format format, plane_list *planes)
+static tv_status split_frame(tv_view *frame, tv_pixel_format format, plane_list *planes)
 {
     const tvi_format *f = &tvi_formats[format];
     int64_t rows = frame->dims[0].size, width = frame->dims[1].size,
@@ -146,14 +146,15 @@ static tv_view *from_planes(const tvi_pixels *pixels, tv_view *const *given)
     return label(whole, given[0], pixels);
 }
 
-tv_view *tv_image(tv_format format, tv_view *const *planes, size_t count, const tv_colour *colour)
+tv_view *tv_image(tv_pixel_format format, tv_view *const *planes, size_t count,
+                  const tv_colour *colour)
 {
     tvi_pixels pixels = {.axis = 2};
     TVI_TRY_NULL(tvi_set_pixels(&pixels, format, colour));
     size_t needed = (size_t)tvi_formats[format].planes;
     if (count != needed && count != 1)
-        return TVI_FAIL_NULL(TV_ERR_ARGUMENT, "%s has %zu plane%s, not %zu", tv_format_name(format),
-                             needed, needed > 1 ? "s" : "", count);
+        return TVI_FAIL_NULL(TV_ERR_ARGUMENT, "%s has %zu plane%s, not %zu",
+                             tv_pixel_format_name(format), needed, needed > 1 ? "s" : "", count);
     TVI_TRY_NULL(TVI_GIVEN(planes));
     for (size_t i = 0; i < count; i++)
         TVI_TRY_NULL(check_plane(planes[i], i));
@@ -165,30 +166,31 @@ tv_view *tv_image(tv_format format, tv_view *const *planes, size_t count, const 
     return split_frame(planes[0], format, &split) == TV_OK ? from_planes(&pixels, split.of) : NULL;
 }
 
-tv_format tv_format_of(const tv_view *view)
+tv_pixel_format tv_pixel_format_of(const tv_view *view)
 {
-    return view && tvi_channel_axis(view) >= 0 ? view->storage->pixels.format : TV_NO_FORMAT;
+    return view && tvi_channel_axis(view) >= 0 ? view->storage->pixels.format : TV_NO_PIXEL_FORMAT;
 }
 
 tv_colour tv_colour_of(const tv_view *view)
 {
-    return tv_format_of(view) ? view->storage->pixels.colour : (tv_colour){};
+    return tv_pixel_format_of(view) ? view->storage->pixels.colour : (tv_colour){};
 }
 
 tv_view *tv_plane(tv_view *image, int index)
 {
     TVI_TRY_NULL(tvi_require(image, 0, "the image"));
-    tv_format format = tv_format_of(image);
+    tv_pixel_format format = tv_pixel_format_of(image);
     if (!format)
         return TVI_FAIL_NULL(TV_ERR_TYPE, "the view has no pixel format, and so no planes");
     if (index < 0 || index >= tv_plane_count(format))
-        return TVI_FAIL_NULL(TV_ERR_RANGE, "%s has no plane %d", tv_format_name(format), index);
+        return TVI_FAIL_NULL(TV_ERR_RANGE, "%s has no plane %d", tv_pixel_format_name(format),
+                             index);
     tv_region crop;
     if (tvi_shares_chroma(format) && !tvi_crop_of(image, &crop))
         return TVI_FAIL_NULL(TV_ERR_SHAPE,
                              "only a plain crop of %s has planes: for any other view of "
                              "it, take those of to_format",
-                             tv_format_name(format));
+                             tv_pixel_format_name(format));
     if (tvi_shares_chroma(format))
         return tvi_crop_plane(image, &crop, index);
     if (format != TV_YUV444)
@@ -202,7 +204,7 @@ tv_view *tv_frame(tv_view *image)
 {
     AUTO_PLANES planes = {{tv_plane(image, 0)}};
     AUTO_PLANES rows = {};
-    const tvi_format *f = &tvi_formats[tv_format_of(image)];
+    const tvi_format *f = &tvi_formats[tv_pixel_format_of(image)];
     if (!planes.of[0] || f->planes == 1)
         return tv_retain(planes.of[0]);
     if (image->rank != 3 || tvi_channel_axis(image) != 2 ||

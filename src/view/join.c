@@ -121,9 +121,10 @@ static tv_status add_view(join *self, tvi_draft *labels, const tv_view *first, t
 {
     TV_AUTO tv_view *view = tvi_real(given);
     TV_TRY(tvi_require(view, 0, "the view"));
-    if (tv_type(view) != tv_type(first))
+    if (tv_dtype_of(view) != tv_dtype_of(first))
         return TVI_FAIL(TV_ERR_TYPE, "cannot join %s and %s (view %zu): convert one with astype",
-                        tv_dtype_name(tv_type(first)), tv_dtype_name(tv_type(view)), number);
+                        tv_dtype_name(tv_dtype_of(first)), tv_dtype_name(tv_dtype_of(view)),
+                        number);
     TV_AUTO tv_view *aligned = tvi_align_axes(first, "the first view", view, "another");
     TV_TRY(tvi_require(aligned, 0, "the view"));
     for (int i = 0; i < first->rank; i++)
@@ -145,7 +146,7 @@ static tv_status fill(join *self, tvi_draft *draft, tv_view *const *views, size_
     TV_AUTO tv_view *model = stack ? tv_insert_axis(first, self->axis) : tv_retain(first);
     TV_TRY(tvi_require(model, 0, "the view"));
     tv_extents shape = tv_shape(model);
-    tvi_layout_packed(&self->storage.layout, tv_type(model), &shape);
+    tvi_layout_packed(&self->storage.layout, tv_dtype_of(model), &shape);
     tvi_draft_root(draft, &self->storage);
     tvi_draft_label_like(draft, model);
     draft->dims[self->axis].valid_end = INT64_MAX;
@@ -153,8 +154,8 @@ static tv_status fill(join *self, tvi_draft *draft, tv_view *const *views, size_
     for (size_t i = 0; i < count; i++)
         TV_TRY(add_view(self, draft, first, views[i], i, stack));
     draft->dims[self->axis].size = shape.v[self->axis] = self->parts[self->count - 1].end;
-    TV_TRY(tvi_check_shape(tv_type(model), &shape));
-    tvi_layout_packed(&self->storage.layout, tv_type(model), &shape);
+    TV_TRY(tvi_check_shape(tv_dtype_of(model), &shape));
+    tvi_layout_packed(&self->storage.layout, tv_dtype_of(model), &shape);
     return TV_OK;
 }
 

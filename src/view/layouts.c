@@ -151,7 +151,7 @@ tv_view *tv_from_layout(tv_view *view, const char *layout, const tv_extents *sha
     TV_AUTO tv_view *merged = tvi_reshape_anyhow(grouped, &full);
     tv_selector kept[TV_MAX_RANK];
     for (int i = 0; i < full.rank; i++)
-        kept[i] = (tv_selector)TV_RANGE(0, (shape ? shape : &full)->v[i], 1);
+        kept[i] = (tv_selector)TV_SLICE(0, (shape ? shape : &full)->v[i], 1);
     TV_AUTO tv_view *cropped = tv_select(merged, kept, (size_t)full.rank);
     return tv_with_axes(cropped, t.letters);
 }

@@ -273,7 +273,7 @@ bool tv_is_contiguous(const tv_view *view)
 {
     tvi_layout layout;
     return view && tvi_has_strides(view->storage) && lower(view, &layout) == TV_OK &&
-           layout.dtype == tv_type(view) && tvi_layout_is_packed(&layout);
+           layout.dtype == tv_dtype_of(view) && tvi_layout_is_packed(&layout);
 }
 
 tv_status tv_index_to_offset(const tv_view *view, const tv_extents *index, int64_t *offset)

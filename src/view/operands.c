@@ -16,22 +16,22 @@ static tv_view *codes_like(const tv_view *dst, tv_view *src, const tv_cast_optio
         return tv_stored(fitted);
     tvi_gauge gauge;
     tvi_gauge_of(dst, &gauge);
-    return tvi_codes_for(fitted, tv_type(dst), &gauge, rules->rounding, rules->overflow);
+    return tvi_codes_for(fitted, tv_dtype_of(dst), &gauge, rules->rounding, rules->overflow);
 }
 
 static tv_status rewrite(tvi_operands *o, tv_view *dst, tv_view *src, const tv_cast_options *rules)
 {
-    tv_format format = tv_format_of(dst);
+    tv_pixel_format format = tv_pixel_format_of(dst);
     if (!dst->scales)
-        TV_TRY(tvi_check_real_target(src, tv_type(dst)));
+        TV_TRY(tvi_check_real_target(src, tv_dtype_of(dst)));
     if (tvi_shares_chroma(format) && tv_count(dst) > 0) {
-        o->values = tv_type(src) == TV_U8 ? tv_retain(src) : tv_astype(src, TV_U8, rules);
+        o->values = tv_dtype_of(src) == TV_U8 ? tv_retain(src) : tv_astype(src, TV_U8, rules);
         TV_TRY(tvi_require(o->values, 0, "the source"));
         return tvi_match_samples(dst, o->values, &o->dst, &o->src);
     }
-    o->src = dst->scales                   ? codes_like(dst, src, rules)
-             : format && tv_format_of(src) ? tvi_match_format(dst, src)
-                                           : tvi_real(src);
+    o->src = dst->scales                         ? codes_like(dst, src, rules)
+             : format && tv_pixel_format_of(src) ? tvi_match_format(dst, src)
+                                                 : tvi_real(src);
     o->values = tv_retain(o->src);
     o->dst = o->src ? tv_stored(dst) : NULL;
     return o->dst ? TV_OK : tvi_failed();
@@ -50,5 +50,5 @@ tv_status tvi_operands_init(tvi_operands *o, tv_view *dst, tv_view *src,
     if (o->made)
         TV_TRY(
             rewrite(o, dst, src, &(tv_cast_options){.rounding = rounding, .overflow = overflow}));
-    return tvi_step_init(&o->step, tv_type(o->src), tv_type(o->dst), rounding, overflow);
+    return tvi_step_init(&o->step, tv_dtype_of(o->src), tv_dtype_of(o->dst), rounding, overflow);
 }

@@ -45,7 +45,7 @@ static tv_status find_first(tvi_copier *copier, tv_view *src, const tvi_step *st
 {
     tv_selector box[TV_MAX_RANK];
     for (int i = 0; i < src->rank; i++)
-        box[i] = (tv_selector)TV_RANGE(0, src->dims[i].size, 1);
+        box[i] = (tv_selector)TV_SLICE(0, src->dims[i].size, 1);
     for (index->rank = 0; index->rank < src->rank; index->rank++) {
         tv_selector *range = &box[index->rank];
         for (int64_t end = range->stop; end - range->start > 1; range->stop = end) {
@@ -76,7 +76,7 @@ tv_status tvi_explain_overflow(tv_status status, tvi_copier *copier, tv_view *sr
         return status;
 
     char value[80];
-    tv_scalar_format(&copier->control.misfit.value, value, sizeof value);
+    tv_scalar_text(&copier->control.misfit.value, value, sizeof value);
     return TVI_FAIL(TV_ERR_OVERFLOW, "overflow: the value %s at index %s does not fit %s", value,
                     tvi_quote(&index).chars, tv_dtype_name(copier->control.misfit.target));
 }

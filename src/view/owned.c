@@ -340,7 +340,7 @@ static tv_status resize(tv_view *view, const tv_extents *shape, tv_dtype dtype, 
     TV_TRY(tvi_require(view, TV_CAN_RESIZE, "the view"));
     bool in_memory = tvi_has_strides(view->storage);
     tvi_frame frame = in_memory ? *tvi_frame_of(view->storage)
-                                : (tvi_frame){.dtype = tv_type(view), .shape = tv_shape(view)};
+                                : (tvi_frame){.dtype = tv_dtype_of(view), .shape = tv_shape(view)};
     dtype = dtype == TV_NO_DTYPE ? frame.dtype : dtype;
     TV_TRY(tvi_check_shape(dtype, shape));
     if (!in_memory && (dtype != frame.dtype || shape->rank != frame.shape.rank))

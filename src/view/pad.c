@@ -74,7 +74,7 @@ static tv_view *pad_axis(tv_view *view, int axis, int64_t before, int64_t after,
                              "axis %d is empty, and can be padded only with a constant", axis);
     tv_extents shape = tv_shape(view);
     shape.v[axis] += before + after;
-    pad *self = tvi_layer_new(sizeof *self, &PAD, TV_CAN_READ, view, tv_type(view), &shape);
+    pad *self = tvi_layer_new(sizeof *self, &PAD, TV_CAN_READ, view, tv_dtype_of(view), &shape);
     if (!self)
         return NULL;
     tvi_storage *storage = &self->layer.storage;
@@ -109,10 +109,10 @@ tv_view *tv_pad(tv_view *view, const tv_padding *widths, const tv_border_options
     tv_padding padding;
     tv_extents shape = tv_shape(input);
     TVI_TRY_NULL(tvi_take_padding(&padding, widths, input->rank));
-    TVI_TRY_NULL(tvi_padded_shape(&shape, tv_type(input), &shape, &padding));
+    TVI_TRY_NULL(tvi_padded_shape(&shape, tv_dtype_of(input), &shape, &padding));
     TV_AUTO tv_view *constant = NULL;
     if (options->mode == TV_BORDER_CONSTANT &&
-        !(constant = tvi_constant(&options->value, tv_type(input))))
+        !(constant = tvi_constant(&options->value, tv_dtype_of(input))))
         return NULL;
 
     // The outermost axis goes on last, so that its margins are one piece each.
@@ -127,7 +127,7 @@ tv_view *tv_pad(tv_view *view, const tv_padding *widths, const tv_border_options
     if (result != input)
         return result;
     tv_release(result);
-    return tv_astype(input, tv_type(input), NULL); // read-only, like any other result
+    return tv_astype(input, tv_dtype_of(input), NULL); // read-only, like any other result
 }
 
 tv_status tv_border_from_name(const char *name, tv_border *border)

@@ -55,7 +55,8 @@ static tv_view *interleave(const tvi_format *format, const tvi_components *compo
     return tvi_by_planes(pairs);
 }
 
-tv_status tvi_planes_for(tv_format format, const tvi_components *components, tv_view *planes[3])
+tv_status tvi_planes_for(tv_pixel_format format, const tvi_components *components,
+                         tv_view *planes[3])
 {
     const tvi_format *facts = &tvi_formats[format];
     planes[0] = facts->planes == 1 ? interleave(facts, components) : tv_retain(components->luma);
@@ -166,7 +167,7 @@ static tv_view *cut(tv_view *view, const tv_region *crop, int shift_y, int shift
         int64_t first = crop->origin.v[i] >> shift, each = i == 0 ? 1 : length;
         int64_t end =
             crop->size.v[i] == 0 ? first : ((crop->origin.v[i] + crop->size.v[i] - 1) >> shift) + 1;
-        ranges[i] = (tv_selector)TV_RANGE(first * each, end * each, 1);
+        ranges[i] = (tv_selector)TV_SLICE(first * each, end * each, 1);
     }
     return tv_select(view, ranges, 2);
 }

@@ -26,7 +26,8 @@ tv_view *tvi_planar_image(const tvi_pixels *pixels, tv_view *const *planes,
                           const tvi_components *made_of);
 
 /// Makes the planes of a format from components that start at the first pixel of a sample.
-tv_status tvi_planes_for(tv_format format, const tvi_components *components, tv_view *planes[3]);
+tv_status tvi_planes_for(tv_pixel_format format, const tvi_components *components,
+                         tv_view *planes[3]);
 
 /// Gives the pixels that a view of such a storage reaches, along the storage's first two axes.
 /// Returns true if the view is just that crop.

@@ -123,7 +123,7 @@ tv_view *tv_quantized(tv_view *view, const tv_quantization *quantization)
         return TVI_FAIL_NULL(TV_ERR_TYPE,
                              "the view is quantized already; to give its codes other parameters, "
                              "take stored() first, and to requantize, copy it");
-    TVI_TRY_NULL(take_parameters(view, tv_type(view), quantization, &gauge));
+    TVI_TRY_NULL(take_parameters(view, tv_dtype_of(view), quantization, &gauge));
     tv_view *result = tvi_put_scales(tv_retain(view), &gauge);
     tvi_table_release(gauge.table);
     return result;
@@ -211,7 +211,8 @@ tv_status tv_quantization_of(const tv_view *view, tv_quantization *quantization)
     tvi_gauge_of(view, &gauge);
     tvi_table *table = tvi_gauge_extract(&gauge, &shape, &grid);
     tv_status status =
-        table ? tvi_publish_table(table, &grid, tv_type(view), TV_F32, quantization) : tvi_failed();
+        table ? tvi_publish_table(table, &grid, tv_dtype_of(view), TV_F32, quantization)
+              : tvi_failed();
     tvi_table_release(table);
     return status;
 }

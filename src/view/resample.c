@@ -244,10 +244,10 @@ static tv_view *new_resampler(tv_view *input, const tv_extents *shape, const int
         ratios[i] = axes[i] < 0
                         ? (tvi_ratio){1, 1, method, NULL}
                         : (tvi_ratio){input->dims[axes[i]].size, shape->v[axes[i]], method, NULL};
-    TVI_TRY_NULL(tvi_check_shape(tv_type(input), shape));
+    TVI_TRY_NULL(tvi_check_shape(tv_dtype_of(input), shape));
     resampler *self =
         tvi_computed_new(sizeof *self + tvi_ties_size(&ratios[0]) + tvi_ties_size(&ratios[1]),
-                         &RESAMPLER, input, NULL, tv_type(input), shape, arrangement);
+                         &RESAMPLER, input, NULL, tv_dtype_of(input), shape, arrangement);
     if (!self)
         return NULL;
     self->computed.storage.why_read_only = "it is the lazy result of resample";
@@ -282,7 +282,7 @@ static tv_view *new_resampler(tv_view *input, const tv_extents *shape, const int
 /// Sets `axes` to the two that change, with -1 first for each that does not.
 static tv_status find_axes(const tv_view *view, const tv_extents *shape, int axes[2])
 {
-    TV_TRY(tvi_check_shape(tv_type(view), shape));
+    TV_TRY(tvi_check_shape(tv_dtype_of(view), shape));
     if (shape->rank != view->rank)
         return TVI_FAIL(TV_ERR_SHAPE, "cannot resample %s to %s: give a size for every axis",
                         tvi_quote_shape(view).chars, tvi_quote(shape).chars);
@@ -307,7 +307,7 @@ tv_view *tv_resample(tv_view *view, const tv_extents *shape, tv_resample_method 
     TVI_TRY_NULL(find_axes(view, shape, axes));
     TV_AUTO tv_view *real = tvi_real(view);
     TVI_TRY_NULL(tvi_require(real, 0, "the view"));
-    tv_dtype dtype = tv_type(real),
+    tv_dtype dtype = tv_dtype_of(real),
              work = method == TV_NEAREST || dtype == TV_U8 ? dtype : tvi_arithmetic_type(dtype);
     if ((unsigned)method > TV_NEAREST)
         return TVI_FAIL_NULL(TV_ERR_ARGUMENT, "%d is not a tv_resample_method", (int)method);

@@ -18,7 +18,7 @@
 static int unflatten(const tvi_side *side, const tv_extents *shape, tvi_side *result)
 {
     const tv_view *input = ((const tvi_layer *)side->storage)->input;
-    int64_t bits = tvi_types[tv_type(input)].bits;
+    int64_t bits = tvi_types[tv_dtype_of(input)].bits;
     tvi_layout flat;
     tvi_side_lower(side, shape, &flat);
     int64_t index = flat.offset / bits;
@@ -127,7 +127,7 @@ static tv_status settle_shape(const tv_view *view, const tv_extents *asked, tv_e
     for (int i = open + 1; i < shape->rank; i++)
         if (shape->v[i] == -1)
             return TVI_FAIL(TV_ERR_SHAPE, "shape %s has more than one -1", tvi_quote(asked).chars);
-    TV_TRY(tvi_check_shape(tv_type(view), shape));
+    TV_TRY(tvi_check_shape(tv_dtype_of(view), shape));
 
     int64_t count = tv_count(view), known = tv_extents_count(shape);
     if (open < shape->rank ? known == 0 || count % known != 0 : known != count)
@@ -243,8 +243,8 @@ static tv_view *reshape(tv_view *view, const tv_extents *asked, bool keep_memory
                              "that shape; copy it to a packed tensor first",
                              tvi_quote_shape(view).chars, tvi_quote(&shape).chars);
     else
-        storage = tvi_layer_new(sizeof(tvi_layer), &RESHAPE, TV_CAN_READ_WRITE, view, tv_type(view),
-                                &shape);
+        storage = tvi_layer_new(sizeof(tvi_layer), &RESHAPE, TV_CAN_READ_WRITE, view,
+                                tv_dtype_of(view), &shape);
     tv_view *result = storage ? finish(storage, view) : NULL;
     return view->scales ? tvi_put_scales(result, &gauge) : result;
 }

@@ -27,7 +27,7 @@ static int digits_for(double value, bool wide)
     return digits;
 }
 
-size_t tv_scalar_format(const tv_scalar *scalar, char *text, size_t size)
+size_t tv_scalar_text(const tv_scalar *scalar, char *text, size_t size)
 {
     tvi_text out = tvi_text_start(text, size);
     tv_dtype wide = scalar ? tv_dtype_widest(scalar->dtype ? scalar->dtype : TV_U8) : TV_NO_DTYPE;

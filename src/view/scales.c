@@ -87,7 +87,7 @@ static bool same_tables(const tvi_table *a, const tvi_table *b)
 
 tv_status tvi_same_scales(const tv_view *a, const tv_view *b, bool *same)
 {
-    *same = tv_type(a) == tv_type(b);
+    *same = tv_dtype_of(a) == tv_dtype_of(b);
     if (!*same)
         return TV_OK;
     tv_extents shape = tv_shape(a);
@@ -113,7 +113,7 @@ tv_view *tvi_real(tv_view *view)
     tvi_step step;
     tvi_gauge gauge;
     TVI_TRY_NULL(
-        tvi_step_init(&step, tv_type(view), TV_F32, TV_ROUND_DEFAULT, TV_OVERFLOW_DEFAULT));
+        tvi_step_init(&step, tv_dtype_of(view), TV_F32, TV_ROUND_DEFAULT, TV_OVERFLOW_DEFAULT));
     step.op = TVI_DEQUANTIZE;
     tvi_gauge_of(view, &gauge);
     return tvi_add_step(view, &step, &gauge);
@@ -125,7 +125,7 @@ tv_view *tvi_codes_for(tv_view *view, tv_dtype dtype, const tvi_gauge *gauge, tv
     TV_AUTO tv_view *real = tvi_real(view);
     tvi_step step;
     TVI_TRY_NULL(tvi_require(real, TV_CAN_READ, "the source"));
-    TVI_TRY_NULL(tvi_step_init(&step, tv_type(real), dtype,
+    TVI_TRY_NULL(tvi_step_init(&step, tv_dtype_of(real), dtype,
                                rounding == TV_ROUND_DEFAULT ? TV_ROUND_NEAREST_EVEN : rounding,
                                overflow));
     step.op = TVI_QUANTIZE;

@@ -9,7 +9,8 @@ static constexpr int64_t LARGE_TILE = TVI_MIB;
 
 static tv_status move_back(tvi_copier *copier, tv_view *dst, tv_view *src)
 {
-    return tvi_copier_run(copier, dst, src, &(tvi_step){.from = tv_type(dst), .to = tv_type(dst)});
+    return tvi_copier_run(copier, dst, src,
+                          &(tvi_step){.from = tv_dtype_of(dst), .to = tv_dtype_of(dst)});
 }
 
 static tv_status set_aside(tvi_copier *copier, const tv_view *temporary, const tv_view *dst,

@@ -172,7 +172,8 @@ tv_view *tv_astype(tv_view *view, tv_dtype dtype, const tv_cast_options *options
     TVI_TRY_NULL(tvi_check_real_target(view, dtype));
     TV_AUTO tv_view *real = tvi_real(view);
     TVI_TRY_NULL(tvi_require(real, 0, "the view"));
-    TVI_TRY_NULL(tvi_step_init(&step, tv_type(real), dtype, options->rounding, options->overflow));
+    TVI_TRY_NULL(
+        tvi_step_init(&step, tv_dtype_of(real), dtype, options->rounding, options->overflow));
     return tvi_add_step(real, &step, NULL);
 }
 
@@ -198,7 +199,7 @@ tv_view *tv_affine(tv_view *view, int axis, const double *scale, const double *o
     }
     TV_AUTO tv_view *real = tvi_real(view);
     TVI_TRY_NULL(tvi_require(real, 0, "the view"));
-    tv_dtype from = tv_type(real), to = tvi_arithmetic_type(from);
+    tv_dtype from = tv_dtype_of(real), to = tvi_arithmetic_type(from);
     tv_extents shape = tv_shape(real);
     tvi_step step;
     tvi_grid grid;

@@ -14,7 +14,7 @@ void tvi_storage_init(tvi_storage *storage, const tvi_storage_class *class, unsi
     storage->capabilities = capabilities;
     storage->why_read_only = "its storage is read-only";
     storage->depth = storage->steps = storage->index_bits = 0;
-    storage->pixels.format = TV_NO_FORMAT;
+    storage->pixels.format = TV_NO_PIXEL_FORMAT;
     storage->one_piece = tvi_is_memory(storage);
     storage->has_foreign = storage->has_computed = storage->unallocated = storage->constant = false;
     storage->has_encoded = storage->cuts_at_blocks = false;

@@ -367,7 +367,7 @@ tv_status tvi_require(const tv_view *view, unsigned capabilities, const char *ro
                     role);
 }
 
-tv_dtype tv_type(const tv_view *view)
+tv_dtype tv_dtype_of(const tv_view *view)
 {
     return view ? tvi_value_type(view->storage->layout.dtype) : TV_NO_DTYPE;
 }

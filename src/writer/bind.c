@@ -26,7 +26,7 @@ tv_status tvi_convert_scalar(tv_scalar *value, tv_dtype dtype, const tv_cast_opt
     if (status != TV_ERR_OVERFLOW)
         return status;
     char text[80];
-    tv_scalar_format(value, text, sizeof text);
+    tv_scalar_text(value, text, sizeof text);
     return TVI_FAIL(status, "%s does not fit %s", text, tv_dtype_name(dtype));
 }
 
@@ -104,7 +104,7 @@ static tv_status check_geometry(const tv_operand *operand, const tv_tensor_layou
 static tv_status check_room(const tv_kernel *kernel, const tv_operand *operand,
                             const tvi_reach *reach, size_t buffer_size)
 {
-    if (reach->is_wide && kernel->index_type != TV_I64)
+    if (reach->is_wide && kernel->index_dtype != TV_I64)
         return TVI_FAIL(TV_ERR_LIMIT,
                         "it needs 64-bit indices; write the kernel with wide_indices");
     if (reach->empty && operand->never_empty)
@@ -157,7 +157,7 @@ static tv_status bind_operand(const tv_kernel *kernel, size_t index, const tv_bi
         values[i] = data;
         if (parameter->component != TV_COMPONENT_DATA) {
             int64_t value = component_of(parameter, operand, &layout);
-            values[i] = tv_scalar_of(kernel->index_type, &value);
+            values[i] = tv_scalar_of(kernel->index_dtype, &value);
         }
     }
     return TV_OK;
@@ -183,7 +183,7 @@ tv_status tv_kernel_bind(const tv_kernel *kernel, const tv_binding *bindings, si
     return TV_OK;
 }
 
-size_t tv_features_format(unsigned features, char *text, size_t size)
+size_t tv_features_text(unsigned features, char *text, size_t size)
 {
     static const char *const NAMES[] = {"float64", "subnormals", "exact division", "images"};
     tvi_text out = tvi_text_start(text, size);

@@ -50,7 +50,7 @@ static void deepen(tv_writer *writer)
 
 static void open_if(tv_writer *writer, const tv_tile *condition, bool continues)
 {
-    if (tv_k_type(condition) != TV_BOOL || condition->height > 1 || condition->width > 1) {
+    if (tv_k_dtype(condition) != TV_BOOL || condition->height > 1 || condition->width > 1) {
         tvi_refuse(writer, TV_ERR_TYPE, "the condition must be a bool scalar");
         return;
     }

@@ -42,7 +42,7 @@ static tv_kernel *assemble(const tv_writer *writer, unsigned needs)
     char name[64];
     size_t name_size = (size_t)snprintf(name, sizeof name, "tv_%s", writer->name) + 1;
     tv_kernel facts = {
-        .name = name, .needs = needs, .index_type = writer->index_type, .group = writer->group};
+        .name = name, .needs = needs, .index_dtype = writer->index_dtype, .group = writer->group};
     list_operands(&facts, writer, NULL, NULL);
     tvi_text text = tvi_text_start(NULL, 0);
     tvi_print_opencl_c(&text, writer, &facts);

@@ -181,11 +181,11 @@ static tv_tensor *describe(tv_writer *writer, tvi_memory *memory, const tv_tenso
     tvi_reach reach;
     if (!tvi_accept(writer, tvi_take_layout(&operand->layout, &reach, layout, options->image)))
         return NULL;
-    if (reach.is_wide && writer->index_settled && writer->index_type != TV_I64)
+    if (reach.is_wide && writer->index_settled && writer->index_dtype != TV_I64)
         return TVI_REFUSE(
             writer, TV_ERR_LIMIT,
             "it needs 64-bit indices, but 32-bit ones are in use; declare it earlier");
-    writer->index_type = reach.is_wide ? TV_I64 : writer->index_type;
+    writer->index_dtype = reach.is_wide ? TV_I64 : writer->index_dtype;
     memory->held = tvi_held_type(layout->dtype);
     operand->fixed_sizes = options->fixed_sizes;
     if (options->image)

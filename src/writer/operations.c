@@ -169,7 +169,7 @@ tv_tile *tv_k_select(tv_tile *condition, tv_tile *a, tv_tile *b)
     tv_tile *tiles[] = {condition, a, b};
     if (!tvi_begin(NULL, "select", 3, tiles) || !tvi_unify(2, tiles + 1))
         return NULL;
-    if (tv_k_type(condition) != TV_BOOL)
+    if (tv_k_dtype(condition) != TV_BOOL)
         return TVI_REFUSE(condition->writer, TV_ERR_TYPE, "the condition must be bool");
     tv_tile *result = result_for(tiles[1]->dtype, 3, tiles);
     for (int y = 0; result && y < result->height; y++) {

@@ -66,7 +66,7 @@ tv_tile *tv_k_constant(tv_writer *writer, tv_dtype dtype, int height, int width,
     return fill_constant(tile, values, tvi_bits_of(dtype));
 }
 
-tv_tile *tv_k_range(tv_writer *writer, int height, int width)
+tv_tile *tv_k_iota(tv_writer *writer, int height, int width)
 {
     if (!tvi_begin(writer, "range", 0, NULL))
         return NULL;
@@ -77,7 +77,7 @@ tv_tile *tv_k_range(tv_writer *writer, int height, int width)
     return fill_constant(tile, (const uint8_t *)values, 64);
 }
 
-tv_dtype tv_k_type(const tv_tile *tile)
+tv_dtype tv_k_dtype(const tv_tile *tile)
 {
     return tile && !tile->literal ? tile->dtype : TV_NO_DTYPE;
 }

@@ -65,7 +65,7 @@ static void describe_tile(tvi_text *text, const tv_tile *tile)
     } else if (tile->literal) {
         char value[64];
         tv_scalar scalar = tv_scalar_of(tile->dtype, &tile->rows->parts[0]->bits);
-        tv_scalar_format(&scalar, value, sizeof value);
+        tv_scalar_text(&scalar, value, sizeof value);
         tvi_text_add(text, "%s", value);
     } else {
         tvi_text_add(text, "%s%s%s %dx%d", tile->name ? tile->name : "", tile->name ? ": " : "",
@@ -140,10 +140,10 @@ tv_writer *tvi_begin(tv_writer *writer, const char *operation, int count, tv_til
 tv_dtype tvi_index_type(tv_writer *writer)
 {
     writer->index_settled = true;
-    return writer->index_type;
+    return writer->index_dtype;
 }
 
-tv_dtype tv_k_index_type(tv_writer *writer)
+tv_dtype tv_k_index_dtype(tv_writer *writer)
 {
     return writer ? tvi_index_type(writer) : TV_NO_DTYPE;
 }
@@ -175,7 +175,7 @@ tv_writer *tv_writer_new(const char *name, const tv_writer_options *options)
     *writer = (tv_writer){
         .name = "unnamed",
         .exact = options && options->exact,
-        .index_type = options && options->wide_indices ? TV_I64 : TV_I32,
+        .index_dtype = options && options->wide_indices ? TV_I64 : TV_I32,
         .list = &writer->body,
         .operation = "start",
         .nothing = {.writer = writer, .op = OP_CONSTANT, .type = TV_I32, .width = 1},

@@ -33,7 +33,7 @@ struct tv_writer {
     const char *name;
     bool exact;
     tv_extents group;
-    tv_dtype index_type;
+    tv_dtype index_dtype;
     bool index_settled;
 
     tvi_memory *memories[TV_MAX_OPERANDS]; ///< scalars too, in the order of declaration

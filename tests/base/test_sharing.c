@@ -94,7 +94,7 @@ static void check_writers(tv_view *view)
 {
     TV_AUTO tv_view *held = target = view;
     TV_AUTO tv_view *expected =
-        tv_astype(source, tv_type(view), &(tv_cast_options){.overflow = TV_OVERFLOW_WRAP});
+        tv_astype(source, tv_dtype_of(view), &(tv_cast_options){.overflow = TV_OVERFLOW_WRAP});
     run_together(copy_own_columns);
     CHECK(same_values(view, expected));
 }

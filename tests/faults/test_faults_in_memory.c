@@ -99,11 +99,11 @@ static void images(void)
     const tv_colour colour = {TV_BT601, TV_FULL_RANGE};
     MAKE(frame, tv_wrap(pixels, sizeof pixels, TV_U8, TV_EXTENTS(3, 2), NULL));
     MAKE(image, tv_image(TV_NV12, &frame, 1, &colour));
-    MAKE(lazy, tv_to_format(image, TV_RGB, NULL));
+    MAKE(lazy, tv_to_pixel_format(image, TV_RGB, NULL));
     MAKE(rgb, tv_clone(lazy, NULL));
     MAKE(flipped, tv_flip(rgb, 0));
     STEP(tv_copy(image, flipped, NULL));
-    MAKE(planar, tv_to_format(image, TV_IYUV, NULL));
+    MAKE(planar, tv_to_pixel_format(image, TV_IYUV, NULL));
     MAKE(luma, tv_plane(planar, 0));
     MAKE(whole, tv_frame(planar));
     CHECK(HOLDS(luma, uint8_t, 30, 40, 10, 20) && HOLDS(whole, uint8_t, 30, 40, 10, 20, 128, 128));

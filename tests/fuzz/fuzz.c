@@ -19,7 +19,7 @@ bool explained(bool succeeded)
 
 snapshot *take_snapshot(tv_view *view)
 {
-    size_t count = (size_t)tv_count(view), size = count * tv_dtype_size(tv_type(view));
+    size_t count = (size_t)tv_count(view), size = count * tv_dtype_size(tv_dtype_of(view));
     snapshot *s = calloc(1, sizeof *s + size);
     REQUIRE(s);
     s->size = size;
@@ -27,7 +27,7 @@ snapshot *take_snapshot(tv_view *view)
         free(s);
         return NULL;
     }
-    for (size_t i = count; tv_dtype_bits(tv_type(view)) == 4 && i-- > 0;)
+    for (size_t i = count; tv_dtype_bits(tv_dtype_of(view)) == 4 && i-- > 0;)
         s->bytes[i] = s->bytes[i / 2] >> i % 2 * 4 & 15;
     return s;
 }
@@ -36,7 +36,7 @@ static tv_view *backwards(tv_view *view)
 {
     tv_selector reversed[TV_MAX_RANK];
     for (int i = 0; i < tv_rank(view); i++)
-        reversed[i] = (tv_selector)TV_RANGE(TV_END, TV_END, -1);
+        reversed[i] = (tv_selector)TV_SLICE(TV_END, TV_END, -1);
     return tv_select(view, reversed, (size_t)tv_rank(view));
 }
 
@@ -59,7 +59,7 @@ static bool same_value(tv_dtype dtype, const uint8_t *a, const uint8_t *b)
     char texts[2][128];
     for (int i = 0; i < 2; i++) {
         tv_scalar value = tv_scalar_of(dtype, i ? b : a);
-        tv_scalar_format(&value, texts[i], sizeof texts[i]);
+        tv_scalar_text(&value, texts[i], sizeof texts[i]);
     }
     return strstr(texts[0], "nan") && strstr(texts[1], "nan");
 }
@@ -72,7 +72,7 @@ void check_reads_agree(tv_view *view)
     TV_AUTO tv_view *reversed = backwards(view);
     snapshot *other = take_snapshot(reversed);
     REQUIRE(other);
-    tv_dtype dtype = tv_type(view);
+    tv_dtype dtype = tv_dtype_of(view);
     size_t width = tv_dtype_size(dtype);
     for (size_t at = 0; at < whole->size; at += width)
         REQUIRE(same_value(dtype, whole->bytes + at, other->bytes + whole->size - width - at));
@@ -112,9 +112,9 @@ static void explore_tensor(tv_file *file, const char *name)
         return;
     char text[256];
     REQUIRE(tv_describe(view, text, sizeof text) > 0);
-    tv_file_facts facts = {};
-    tv_file_facts_of(view, &facts);
-    if (tv_extents_count(&facts.encoding.chunks) > MOST_CHUNK_ELEMENTS)
+    tv_file_info info = {};
+    tv_file_info_of(view, &info);
+    if (tv_extents_count(&info.encoding.chunks) > MOST_CHUNK_ELEMENTS)
         return;
     check_corner(view, false);
     check_corner(view, true);

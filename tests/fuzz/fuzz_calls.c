@@ -101,7 +101,7 @@ static tv_border_options any_border(void)
 static tv_colour any_colour(void)
 {
     int both = below(20);
-    return (tv_colour){(tv_matrix)((both + 1) % 5), (tv_range)((both / 5 + 1) % 4)};
+    return (tv_colour){(tv_colour_matrix)((both + 1) % 5), (tv_colour_range)((both / 5 + 1) % 4)};
 }
 
 static bool is_small(const tv_view *view)
@@ -172,7 +172,7 @@ static tv_view *hide(tv_view *view)
     int flags = below(3);
     tv_storage_options options = {.piece = flags > 0 ? &piece : NULL, .encoded = flags > 1};
     tv_storage_ops ops = {read_inner, write_inner, .release = release_inner};
-    tv_view *outer = tv_from_storage(&ops, inner, tv_type(inner), &shape, &options);
+    tv_view *outer = tv_from_storage(&ops, inner, tv_dtype_of(inner), &shape, &options);
     if (!outer)
         tv_release(inner);
     return outer;
@@ -303,10 +303,10 @@ static tv_view *quantize(tv_view *view)
 static tv_view *image(tv_view *view)
 {
     tv_view *other = any_view(), *planes[] = {view, other, other};
-    tv_format format = (tv_format)below(TV_FORMAT_END + 1);
+    tv_pixel_format format = (tv_pixel_format)below(TV_PIXEL_FORMAT_END + 1);
     tv_colour colour = any_colour();
-    return tv_format_of(view) ? tv_to_format(view, format, &colour)
-                              : tv_image(format, planes, (size_t)below(3) + 1, &colour);
+    return tv_pixel_format_of(view) ? tv_to_pixel_format(view, format, &colour)
+                                    : tv_image(format, planes, (size_t)below(3) + 1, &colour);
 }
 
 static tv_view *through_dlpack(tv_view *view)
@@ -331,7 +331,7 @@ static void copy_and_check(tv_view *dst, tv_view *src)
     tv_cast_options cast = any_cast();
     tv_copy_options options = {cast.rounding, cast.overflow, .budget = below(2) ? 256 : 0};
     TV_AUTO tv_view *fresh = tv_clone(dst, NULL);
-    bool comparable = !tv_format_of(dst) && tv_copy(fresh, src, &options) == TV_OK;
+    bool comparable = !tv_pixel_format_of(dst) && tv_copy(fresh, src, &options) == TV_OK;
     snapshot *expected = comparable ? take_snapshot(fresh) : NULL;
     if (WORKS(tv_copy(dst, src, &options) == TV_OK) && expected) {
         snapshot *actual = take_snapshot(dst);
@@ -369,7 +369,7 @@ static void write_values(tv_view *view)
     static uint8_t bytes[16 * MOST_ELEMENTS];
     if (!is_small(view))
         return;
-    scribble(bytes, tv_packed_size(tv_type(view), tv_count(view)));
+    scribble(bytes, tv_packed_size(tv_dtype_of(view), tv_count(view)));
     WORKS((below(4) < 3 ? tv_write(view, NULL, bytes, sizeof bytes)
                         : tv_fill(view, TV_SCALAR(2.5))) == TV_OK);
 }

@@ -21,7 +21,7 @@ static void try_as_geometry(const char *text, tv_view *view)
     if (WORKS(parse_integers(text, &values) == TV_OK)) {
         char printed[24 * TV_MAX_RANK];
         tv_extents again;
-        tv_extents_format(&values, printed, sizeof printed);
+        tv_extents_text(&values, printed, sizeof printed);
         REQUIRE(parse_integers(printed, &again) == TV_OK && tv_extents_equal(&values, &again));
         check_result(tv_permute(view, &values));
         check_result(tv_reshape(view, &values));

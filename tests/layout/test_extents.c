@@ -9,7 +9,7 @@ TEST(extents_are_built_compared_counted_and_printed)
     CHECK(tv_extents_equal(&e, TV_EXTENTS(20, 300)) &&
           !tv_extents_equal(&e, TV_EXTENTS(20, 300, 0)));
     CHECK(tv_extents_count(&e) == 6000 && tv_extents_count(TV_EXTENTS()) == 1);
-    CHECK(tv_extents_format(&e, text, sizeof text) == 9 && strcmp(text, "(20, 30") == 0);
+    CHECK(tv_extents_text(&e, text, sizeof text) == 9 && strcmp(text, "(20, 30") == 0);
     FAILS(tv_extents_from(&e, e.v, 33), TV_ERR_LIMIT, "33");
     FAILS_WITH(tv_extents_count(TV_EXTENTS(INT64_MAX, 2)) == -1, TV_ERR_LIMIT, "overflows");
 }
@@ -72,7 +72,7 @@ TEST(every_type_is_found_by_its_name_and_prints_its_values)
     const char *const expected[] = {"0.1", "18446744073709551615", "0.1-2j"};
     for (int i = 0; i < 3; i++) {
         char text[64];
-        tv_scalar_format(&values[i], text, sizeof text);
+        tv_scalar_text(&values[i], text, sizeof text);
         assert_string_equal(text, expected[i]);
     }
 }

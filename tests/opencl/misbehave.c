@@ -12,7 +12,7 @@ static void store_id(int64_t place, const tv_extents *grid)
 
 int main(void)
 {
-    if (!strstr(tv_device_facts(the_device())->name, "Oclgrind"))
+    if (!strstr(tv_device_info_of(the_device())->name, "Oclgrind"))
         return 1;
     store_id(0, TV_EXTENTS(2));
     store_id(4, TV_EXTENTS(1));

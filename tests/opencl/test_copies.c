@@ -57,8 +57,8 @@ static twins make_twins(tv_device *device, tv_dtype dtype, const tv_extents *sha
 /// Bit for bit; but a NaN that has been converted may have any payload.
 static bool same_roots(const twins *t, bool converted)
 {
-    const bool floats = tv_dtype_kind(tv_type(t->roots[0])) >= TV_KIND_FLOAT && converted;
-    const tv_dtype dtype = floats ? TV_C128 : tv_type(t->roots[0]);
+    const bool floats = tv_dtype_kind(tv_dtype_of(t->roots[0])) >= TV_KIND_FLOAT && converted;
+    const tv_dtype dtype = floats ? TV_C128 : tv_dtype_of(t->roots[0]);
     const size_t size = tv_packed_size(dtype, tv_count(t->roots[0]));
     double *values[2];
     for (int i = 0; i < 2; i++) {
@@ -90,12 +90,12 @@ static void check_copy(const twins *dst, const twins *src, const tv_copy_options
         FAILS(tv_copy(dst->views[1], src->views[1], options), TV_ERR_OVERFLOW, message);
     } else {
         OK(tv_copy(dst->views[1], src->views[1], options));
-        const bool moved = tv_type(dst->views[0]) == tv_type(src->roots[0]) &&
+        const bool moved = tv_dtype_of(dst->views[0]) == tv_dtype_of(src->roots[0]) &&
                            tv_supports(src->views[1], TV_CAN_MAP);
         if (!same_roots(dst, !moved))
             fail_at(__FILE__, __LINE__, "%s from %s differs: %s",
-                    tv_dtype_name(tv_type(dst->views[0])), tv_dtype_name(tv_type(src->roots[0])),
-                    story);
+                    tv_dtype_name(tv_dtype_of(dst->views[0])),
+                    tv_dtype_name(tv_dtype_of(src->roots[0])), story);
     }
     free(story);
 }
@@ -213,7 +213,7 @@ static void quantize_twins(twins *t)
     TV_AUTO tv_view *scales = tv_affine(numbers, 0, &(double){0.37}, &(double){0.11}, 1);
     q.scales = scales;
     q.zero_point =
-        tv_dtype_kind(tv_type(t->views[0])) == TV_KIND_FLOAT ? 0 : (float)random_below(4);
+        tv_dtype_kind(tv_dtype_of(t->views[0])) == TV_KIND_FLOAT ? 0 : (float)random_below(4);
     CHANGE(*t, tv_quantized(v, &q));
 }
 
@@ -309,25 +309,25 @@ TEST(pictures_are_resampled_on_the_device)
     }
 }
 
-static tv_view *image_of(tv_view *bytes, tv_format format)
+static tv_view *image_of(tv_view *bytes, tv_pixel_format format)
 {
     return tv_image(format, &bytes, 1, &(tv_colour){TV_BT709, TV_LIMITED_RANGE});
 }
 
 TEST(colours_are_converted_on_the_device)
 {
-    static const tv_format PAIRS[][2] = {{TV_NV12, TV_RGB},   {TV_RGB, TV_IYUV},
-                                         {TV_BGR, TV_RGBA},   {TV_IYUV, TV_BGRA},
-                                         {TV_RGB, TV_YUV444}, {TV_RGB, TV_UYVY422}};
+    static const tv_pixel_format PAIRS[][2] = {{TV_NV12, TV_RGB},   {TV_RGB, TV_IYUV},
+                                               {TV_BGR, TV_RGBA},   {TV_IYUV, TV_BGRA},
+                                               {TV_RGB, TV_YUV444}, {TV_RGB, TV_UYVY422}};
     for (int i = 0; i < by_effort(3, 4, 2 * LENGTH(PAIRS)); i++) {
         tv_device *device = fresh_device(KINDS[(i + i / LENGTH(PAIRS)) % 2]);
-        const tv_format *pair = PAIRS[i % LENGTH(PAIRS)];
+        const tv_pixel_format *pair = PAIRS[i % LENGTH(PAIRS)];
         const bool planar = pair[0] == TV_NV12 || pair[0] == TV_IYUV;
         AUTO_TWINS src = make_twins(
             device, TV_U8, planar ? TV_EXTENTS(60, 48) : TV_EXTENTS(40, 48, 3), NULL, false);
         CHANGE(src, image_of(v, pair[0]));
         CHANGE(src, tv_subtensor(v, TV_REGION((1, 3, 0), (37, 43, 3)), 0));
-        CHANGE(src, tv_to_format(v, pair[1], NULL));
+        CHANGE(src, tv_to_pixel_format(v, pair[1], NULL));
         check_lazy(device, &src, TV_F16, 0);
         tv_device_release(device);
     }
@@ -388,7 +388,7 @@ TEST(copies_reach_past_4_gib)
     // Untouched pages cost nothing on a CPU, but a simulator touches them all.
     const int64_t rows = 70, pitch = (INT64_C(1) << 32) / (rows - 2);
     if (by_effort(1, 0, 0) ||
-        tv_device_facts(the_device())->largest_buffer < (size_t)(rows * pitch))
+        tv_device_info_of(the_device())->largest_buffer < (size_t)(rows * pitch))
         skip();
     for (int kind = 0; kind < 2; kind++) {
         tv_device *device = fresh_device(KINDS[kind]);

@@ -370,7 +370,7 @@ TEST(a_stand_in_explains_the_kernel_that_a_device_runs)
 {
     if (by_effort(1, 0, 0))
         skip(); // a simulator fills what it allocates
-    tv_device *sketch = tv_device_sketch(tv_device_facts(device)->kind);
+    tv_device *sketch = tv_device_sketch(tv_device_info_of(device)->kind);
     char *real = explained_transposition(device, 4096);
     char *sketched = explained_transposition(sketch, 4096);
     char *empty = explained_transposition(sketch, 0);
@@ -400,7 +400,7 @@ TEST(two_contexts_meet_only_through_the_host)
 
 TEST(a_tensor_that_the_device_cannot_hold_is_refused)
 {
-    const int64_t size = (int64_t)tv_device_facts(device)->largest_buffer + 1;
+    const int64_t size = (int64_t)tv_device_info_of(device)->largest_buffer + 1;
     NO_VIEW(tv_empty(TV_U8, TV_EXTENTS(size), &(tv_alloc_options){.device = device}), TV_ERR_MEMORY,
             "clCreateBuffer would fail with CL_INVALID_BUFFER_SIZE");
     TV_AUTO tv_view *small = numbers_on_device(TV_EXTENTS(2));

@@ -34,7 +34,7 @@ TEST(without_opencl_the_error_says_what_to_install)
 
 TEST(a_listed_device_is_opened_once)
 {
-    const tv_device_info *facts = tv_device_facts(the_device());
+    const tv_device_info *facts = tv_device_info_of(the_device());
     tv_device_info all[TVI_MAX_DEVICES];
     size_t count;
     OK(tv_list_devices(all, TVI_MAX_DEVICES, &count));

@@ -90,7 +90,7 @@ static void expect_under_error(tv_view *expected, tv_view *actual, tv_view *sour
             continue;
         if (copy_one(expected, source, i, end, rule) != (fits[i] ? TV_OK : TV_ERR_OVERFLOW))
             fail_at(__FILE__, __LINE__, "%s to %s, rule %d: fits is %d from %lld on",
-                    tv_dtype_name(tv_type(source)), tv_dtype_name(tv_type(actual)),
+                    tv_dtype_name(tv_dtype_of(source)), tv_dtype_name(tv_dtype_of(actual)),
                     (int)(rule - RULES), fits[i], (long long)i);
         if (!fits[i])
             OK(copy_one(expected, actual, i, end, RULES));
@@ -100,8 +100,8 @@ static void expect_under_error(tv_view *expected, tv_view *actual, tv_view *sour
 static void check_row(tv_view *actual, tv_view *source, const uint8_t *fits,
                       const tv_cast_options *rule)
 {
-    const int64_t count = tv_count(source), bits = tv_dtype_bits(tv_type(actual));
-    TV_AUTO tv_view *expected = tv_zeros(tv_type(actual), TV_EXTENTS(count), NULL);
+    const int64_t count = tv_count(source), bits = tv_dtype_bits(tv_dtype_of(actual));
+    TV_AUTO tv_view *expected = tv_zeros(tv_dtype_of(actual), TV_EXTENTS(count), NULL);
     if (rule->overflow == TV_OVERFLOW_ERROR)
         expect_under_error(expected, actual, source, fits, rule);
     else
@@ -112,17 +112,17 @@ static void check_row(tv_view *actual, tv_view *source, const uint8_t *fits,
     for (int64_t i = 0; i < count; i++) {
         // Only the payload of a NaN is free, and only where a type has several.
         if (memcmp(a + i * bits / 8, e + i * bits / 8, size) == 0 ||
-            (bits > 8 && tv_type(actual) != tv_type(source) && is_nan_at(actual, i) &&
+            (bits > 8 && tv_dtype_of(actual) != tv_dtype_of(source) && is_nan_at(actual, i) &&
              is_nan_at(expected, i)))
             continue;
         uint64_t words[3] = {};
-        const int64_t source_bits = tv_dtype_bits(tv_type(source));
+        const int64_t source_bits = tv_dtype_bits(tv_dtype_of(source));
         memcpy(&words[0], operand_of(source).bytes + i * source_bits / 8,
                source_bits > 64 ? 8 : (size_t)(source_bits + 7) / 8);
         memcpy(&words[1], a + i * bits / 8, size > 8 ? 8 : size);
         memcpy(&words[2], e + i * bits / 8, size > 8 ? 8 : size);
         fail_at(__FILE__, __LINE__, "%s %#lx to %s, rule %d: %#lx, not %#lx",
-                tv_dtype_name(tv_type(source)), words[0], tv_dtype_name(tv_type(actual)),
+                tv_dtype_name(tv_dtype_of(source)), words[0], tv_dtype_name(tv_dtype_of(actual)),
                 (int)(rule - RULES), words[1], words[2]);
     }
 }

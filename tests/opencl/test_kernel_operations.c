@@ -151,7 +151,7 @@ static void write_operations(tv_writer *w, tv_dtype dtype, int width, const oper
 
 static void check_types(const tv_dtype *types, int count, int width)
 {
-    const bool exact = tv_device_facts(the_device())->features & TV_FEATURE_EXACT_DIVISION;
+    const bool exact = tv_device_info_of(the_device())->features & TV_FEATURE_EXACT_DIVISION;
     operand operands[TV_DTYPE_END][2];
     tv_writer *w = tv_writer_new("operations", &(tv_writer_options){.exact = exact});
     for (int t = 0; t < count; t++) {

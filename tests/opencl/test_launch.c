@@ -92,7 +92,7 @@ TEST(raw_code_sees_tiles_as_they_were_before_it)
     tv_writer *w = tv_writer_new("raw", NULL);
     tv_tensor *t = tv_k_tensor_like(w, "out", out, NULL);
     tv_tile *zero = tv_k_int(w, 0), *one = tv_k_int(w, 1);
-    tv_tile *v = tv_k_variable("v", one), *pair = tv_k_variable("pair", tv_k_range(w, 1, 2));
+    tv_tile *v = tv_k_variable("v", one), *pair = tv_k_variable("pair", tv_k_iota(w, 1, 2));
     tv_tile *r = tv_k_variable("r", tv_k_zeros(w, TV_I32, 1, 4));
     tv_k_raw(w, "$0 = 100; $1 = 200; $2 = (int4)($3, $4, $5, $6.s1);",
              TV_TILES(v, pair, r, tv_k_add(v, one), tv_k_add(v, zero), tv_k_element(pair, 0, 1),
@@ -138,7 +138,7 @@ TEST(streamed_stores_are_seen_after_a_barrier_and_a_return)
     tv_tensor *t = tv_k_tensor_like(w, "t", data,
                                     &(tv_tensor_options){.alignment_bits = 128, .streamed = true});
     tv_tile *id = tv_k_global_id(w, -1), *zero = tv_k_int(w, 0), *one = tv_k_int(w, 1);
-    tv_k_store(t, TV_TILES(zero, id, zero), tv_k_add(id, tv_k_range(w, 1, 4)));
+    tv_k_store(t, TV_TILES(zero, id, zero), tv_k_add(id, tv_k_iota(w, 1, 4)));
     tv_k_barrier(w);
     tv_k_if(w, tv_k_equal(id, one));
     tv_k_return(w);
@@ -246,7 +246,7 @@ TEST(offsets_reach_past_4_gib)
 {
     // Untouched pages cost nothing, but a simulator touches them all.
     const int64_t row = (INT64_C(1) << 31) + 64, size = 2 * row + 64;
-    if (by_effort(1, 0, 0) || tv_device_facts(the_device())->largest_buffer < (size_t)size)
+    if (by_effort(1, 0, 0) || tv_device_info_of(the_device())->largest_buffer < (size_t)size)
         skip();
     TV_AUTO tv_view *all =
         tv_empty(TV_I64, TV_EXTENTS(size / 8), &(tv_alloc_options){.device = the_device()});
@@ -318,7 +318,7 @@ TEST(an_adopted_context_keeps_apart)
     clReleaseCommandQueue(queue);
     clReleaseContext(context);
     CHECK(tv_device_context(device) == context && tv_device_queue(device) == queue);
-    CHECK(tv_device_facts(device)->index == tv_device_facts(the_device())->index);
+    CHECK(tv_device_info_of(device)->index == tv_device_info_of(the_device())->index);
 
     int32_t data[4] = {1, 2, 3, 4};
     cl_mem buffer = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, sizeof data, data, NULL);

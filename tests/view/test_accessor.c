@@ -35,7 +35,7 @@ TEST(the_accessor_tells_pixels_codes_and_half_bytes)
     TV_AUTO tv_view *codes = tv_quantized(halves, &(tv_quantization){.scale = 2});
     TV_AUTO tv_view *rows = tv_slice(codes, 0, 1, 3, 1);
     OK(tv_accessor_open(&a, rows, TV_CAN_READ));
-    CHECK(a.quantized && a.format == TV_NO_FORMAT && a.channels == 1 && a.dtype == TV_I4);
+    CHECK(a.quantized && a.format == TV_NO_PIXEL_FORMAT && a.channels == 1 && a.dtype == TV_I4);
     CHECK(!a.data && a.element_bits == 4 && a.first_bit == 4 && a.span == 6 &&
           tv_extents_equal(&a.strides, TV_EXTENTS(20, 4)));
     tv_accessor_close(&a);

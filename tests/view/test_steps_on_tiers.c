@@ -62,16 +62,18 @@ static tv_view *with_random_scales(tv_view *codes)
     TV_AUTO tv_view *bytes = random_tensor(TV_U8, &grid);
     TV_AUTO tv_view *scales = tv_affine(bytes, 0, &(double){0x1p-8}, &(double){0x1p-3}, 1);
     quantization.scales = scales;
-    quantization.zero_point = tv_dtype_kind(tv_type(codes)) == TV_KIND_UINT ? 3 : 0;
+    quantization.zero_point = tv_dtype_kind(tv_dtype_of(codes)) == TV_KIND_UINT ? 3 : 0;
     return tv_quantized(codes, &quantization);
 }
 
 static tv_view *random_image(const tv_extents *size)
 {
-    tv_format format = (tv_format)(TV_GREY + random_below(TV_FORMAT_END - TV_GREY));
+    tv_pixel_format format =
+        (tv_pixel_format)(TV_GREY + random_below(TV_PIXEL_FORMAT_END - TV_GREY));
     format = format == TV_UV88 ? TV_RGB : format;
-    static const int CHANNELS[TV_FORMAT_END] = {[TV_RGB] = 3,  [TV_BGR] = 3,     [TV_RGBA] = 4,
-                                                [TV_BGRA] = 4, [TV_YUYV422] = 2, [TV_UYVY422] = 2};
+    static const int CHANNELS[TV_PIXEL_FORMAT_END] = {[TV_RGB] = 3,     [TV_BGR] = 3,
+                                                      [TV_RGBA] = 4,    [TV_BGRA] = 4,
+                                                      [TV_YUYV422] = 2, [TV_UYVY422] = 2};
     int64_t h = size->v[0], w = size->v[1];
     int count = tv_plane_count(format), half = format != TV_YUV444;
     bool pairs = CHANNELS[format] == 2;
@@ -95,9 +97,9 @@ static tv_view *random_source(void)
 {
     tv_extents shape = random_shape(0);
     if (random_below(3) == 0) {
-        static const tv_format FORMATS[] = {TV_RGB, TV_BGR, TV_BGRA, TV_GREY, TV_YUV444};
+        static const tv_pixel_format FORMATS[] = {TV_RGB, TV_BGR, TV_BGRA, TV_GREY, TV_YUV444};
         TV_AUTO tv_view *image = random_image(&shape);
-        return tv_to_format(image, ONE_OF(FORMATS), NULL);
+        return tv_to_pixel_format(image, ONE_OF(FORMATS), NULL);
     }
     int64_t kind = random_below(4);
     TV_AUTO tv_view *view = in_some_layout(kind == 0   ? TV_U8
@@ -122,7 +124,7 @@ static tv_view *random_destination(tv_view *source)
 {
     tv_extents shape = tv_shape(source);
     int64_t kind = random_below(5);
-    if (kind < 2 && tv_format_of(source))
+    if (kind < 2 && tv_pixel_format_of(source))
         return random_image(&shape);
     TV_AUTO tv_view *view = in_some_layout(kind < 3 ? ONE_OF(CODES) : ONE_OF(REALS), &shape);
     bool quantized = kind == 2 || (kind < 2 && tv_is_quantized(source));

@@ -62,7 +62,7 @@ TEST(selectors_index_as_numpy_does)
 {
     TV_AUTO tv_view *view = counting(TV_EXTENTS(2, 3, 4), &(tv_alloc_options){.axes = "chw"});
     TV_AUTO tv_view *picked = tv_select(
-        view, (tv_selector[]){TV_INDEX(-1), TV_ELLIPSIS, TV_NEW_AXIS, TV_RANGE(TV_END, 0, -2)}, 4);
+        view, (tv_selector[]){TV_INDEX(-1), TV_ELLIPSIS, TV_NEW_AXIS, TV_SLICE(TV_END, 0, -2)}, 4);
     CHECK(has_shape(picked, TV_EXTENTS(3, 1, 2)) && HOLDS(picked, int32_t, 15, 13, 19, 17, 23, 21));
     CHECK(!tv_axis_name(picked, 1) && tv_find_axis(picked, "W") == 2 && tv_size(picked, -3) == 3);
     TV_AUTO tv_view *leap = tv_slice(picked, 0, 1, INT64_MAX, INT64_MAX);

@@ -232,7 +232,7 @@ tv_status tvi_tiff_write(const tvi_saving *saving, const tvi_file *file)
     const tv_view *view = saving->entries->view;
     TVI_OWN char *description = NULL;
     TV_TRY(describe(view, &description));
-    writer w = {.dtype = tv_type(view), .shape = tv_shape(view), .description = description};
+    writer w = {.dtype = tv_dtype_of(view), .shape = tv_shape(view), .description = description};
     tv_status status = write_pages(&w, saving, file);
     tvi_tiff_close(&w.handle);
     free(w.tile);

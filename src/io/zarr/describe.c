@@ -175,9 +175,9 @@ tv_status tvi_zarr_describe(const tv_view *view, const tv_encoding *encoding, in
     TVI_JSON *configuration = tvi_json_object();
     TVI_NEED(configuration);
     tv_extents shape = tv_shape(view);
-    size_t item = tv_dtype_size(tv_type(view));
-    choices c = {tv_type(view),    .order = encoding->order,       .in_order = true,
-                 .reversed = true, .checksum = encoding->checksum, .configuration = configuration};
+    size_t item = tv_dtype_size(tv_dtype_of(view));
+    choices c = {tv_dtype_of(view), .order = encoding->order,       .in_order = true,
+                 .reversed = true,  .checksum = encoding->checksum, .configuration = configuration};
     if (encoding->shards.rank)
         TV_TRY(take_sizes(&encoding->shards, &shape, "shards", &c.shards));
     const tv_extents *whole = c.shards.rank ? &c.shards : &shape;

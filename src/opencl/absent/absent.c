@@ -22,7 +22,7 @@ tv_status tv_list_devices(tv_device_info *devices, size_t capacity, size_t *coun
 }
 tv_device *tv_device_open(const char *name) { absent(); return NULL; }
 tv_device *tv_device_adopt(struct _cl_command_queue *queue) { absent(); return NULL; }
-const tv_device_info *tv_device_facts(const tv_device *device) { return NULL; }
+const tv_device_info *tv_device_info_of(const tv_device *device) { return NULL; }
 struct _cl_device_id *tv_device_id(const tv_device *device) { return NULL; }
 struct _cl_context *tv_device_context(const tv_device *device) { return NULL; }
 struct _cl_command_queue *tv_device_queue(const tv_device *device) { return NULL; }
@@ -45,7 +45,7 @@ static tv_status no_event(const tv_enqueue_options *options)
         *options->event = NULL;
     return absent();
 }
-tv_status tv_enqueue_copy(tv_view *dst, tv_view *src, const tv_copy_options *rules,
+tv_status tv_enqueue_copy(tv_view *dst, tv_view *src, const tv_copy_options *copy,
                           const tv_enqueue_options *options) { return no_event(options); }
 tv_view *tv_enqueue_map(tv_view *view, unsigned access,
                         const tv_enqueue_options *options) { no_event(options); return NULL; }

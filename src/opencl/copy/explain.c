@@ -6,7 +6,7 @@
 tv_status tvi_check_features(const tv_device_info *device, const tv_kernel *kernel)
 {
     char missing[128];
-    if (tv_features_format(kernel->needs & ~device->features, missing, sizeof missing) == 0)
+    if (tv_features_text(kernel->needs & ~device->features, missing, sizeof missing) == 0)
         return TV_OK;
     return tv_fail(TV_ERR_UNSUPPORTED, "it needs %s, which %s lacks", missing, device->name);
 }

@@ -111,7 +111,7 @@ static tv_tile *load_mirrored(const tvi_draft_kernel *k, const tvi_place *place)
 /// The X of each lane.
 static tv_tile *lanes_at(const tvi_draft_kernel *k, const tvi_place *place)
 {
-    return tv_k_add(place->x, tv_k_range(k->writer, 1, k->blueprint->width));
+    return tv_k_add(place->x, tv_k_iota(k->writer, 1, k->blueprint->width));
 }
 
 /// Loads from an input that has axes of its own.
@@ -129,7 +129,7 @@ static tv_tile *gather(const tvi_draft_kernel *k, int tensor, const tvi_place *p
 
 static tv_tile *load_index(const tvi_draft_kernel *k, int tensor, const tvi_place *place)
 {
-    return tv_k_cast(load(k, tensor, place), tv_k_index_type(k->writer),
+    return tv_k_cast(load(k, tensor, place), tv_k_index_dtype(k->writer),
                      &(tv_cast_options){.overflow = TV_OVERFLOW_WRAP});
 }
 
@@ -152,13 +152,13 @@ static tv_tile *interpolate(const tvi_draft_kernel *k, const tvi_place *place)
     tv_tile *indices[2][2], *weights[2], *x[2][2], *lines[2];
     for (int i = 0; i < 2; i++) {
         weights[i] = load(k, 4 + i, place);
-        tv_tile *moves = as(TVI_WITH(k, greater, weights[i], 0), tv_k_index_type(k->writer));
+        tv_tile *moves = as(TVI_WITH(k, greater, weights[i], 0), tv_k_index_dtype(k->writer));
         indices[i][0] = load_index(k, 2 + i, place);
         indices[i][1] = tv_k_add(indices[i][0], moves);
     }
     for (int i = 0; i < 4; i++)
         x[i / 2][i % 2] = gather(k, 1, place, TV_TILES(indices[0][i / 2], indices[1][i % 2]));
-    if (tv_k_type(x[0][0]) != TV_U8) {
+    if (tv_k_dtype(x[0][0]) != TV_U8) {
         for (int i = 0; i < 2; i++)
             lines[i] = blend_floats(k, x[0][i], x[1][i], weights[0]);
         return blend_floats(k, lines[0], lines[1], weights[1]);
@@ -243,7 +243,7 @@ static tv_tile *compute(const tvi_draft_kernel *k, const struct tvi_step_trait *
 {
     tv_tile *scale = load(k, step->scales, place);
     tv_tile *offset = step->offsets >= 0 ? load(k, step->offsets, place) : number(k, 0);
-    x = as(x, tv_k_type(scale));
+    x = as(x, tv_k_dtype(scale));
     if (step->kind == TV_STEP_AFFINE)
         return tv_k_add(tv_k_mul(x, scale), offset);
     if (step->kind == TV_STEP_DEQUANTIZE)

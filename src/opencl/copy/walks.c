@@ -62,7 +62,7 @@ static void declare_operands(tvi_draft_kernel *k)
     for (int i = 0; i < b->tensor_count; i++)
         k->tensors[i] = sample(b, declare(k, i), i);
     for (int i = 0; i < TVI_SCALARS; i++)
-        k->scalars[i] = tv_k_argument(k->writer, NAMES[i], tv_k_index_type(k->writer));
+        k->scalars[i] = tv_k_argument(k->writer, NAMES[i], tv_k_index_dtype(k->writer));
     if (tvi_checks_values(b))
         k->flag = tv_k_tensor(k->writer, "misfit", &TVI_FLAG, NULL);
 }
