@@ -6,6 +6,7 @@
 #include "base/error.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 tvi_table *tvi_table_new(int64_t count, size_t width, bool has_offsets)
 {
@@ -31,6 +32,20 @@ void tvi_table_release(tvi_table *table)
     if (table->forget)
         table->forget(table->upload);
     free(table);
+}
+
+bool tvi_same_tables(const tvi_table *a, const tvi_table *b)
+{
+    if (a == b)
+        return true;
+    if (a->count != b->count || memcmp(a->scales, b->scales, (size_t)a->count * sizeof(float)) != 0)
+        return false;
+    static const float ZERO;
+    for (int64_t i = 0; (a->offsets || b->offsets) && i < a->count; i++)
+        if (*(a->offsets ? (const float *)a->offsets + i : &ZERO) !=
+            *(b->offsets ? (const float *)b->offsets + i : &ZERO))
+            return false;
+    return true;
 }
 
 static bool is_given(const tv_extents *extents)

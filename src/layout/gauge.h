@@ -20,6 +20,9 @@ tvi_table *tvi_table_new(int64_t count, size_t width, bool has_offsets);
 tvi_table *tvi_table_retain(tvi_table *table);
 void tvi_table_release(tvi_table *table);
 
+/// For tables of floats.
+bool tvi_same_tables(const tvi_table *a, const tvi_table *b);
+
 /// Coordinate x adds (start + step * x) / block * stride to the place. The dividend is never
 /// negative. This form survives any slice, also one that cuts a block or runs backwards.
 typedef struct tvi_ruler {

@@ -50,6 +50,17 @@ void tvi_layout_packed_like(tvi_layout *layout, const tvi_layout *like)
     }
 }
 
+void tvi_layout_order(const tvi_layout *layout, int *order)
+{
+    for (int i = 0; i < layout->shape.rank; i++) {
+        int at = i;
+        for (; at > 0 && tvi_abs(layout->strides[order[at - 1]]) < tvi_abs(layout->strides[i]);
+             at--)
+            order[at] = order[at - 1];
+        order[at] = i;
+    }
+}
+
 bool tvi_same_strides(const tvi_layout *a, const tvi_layout *b)
 {
     for (int i = 0; i < a->shape.rank; i++)

@@ -24,6 +24,9 @@ void tvi_layout_ordered(tvi_layout *layout, tv_dtype dtype, const tv_extents *sh
 /// and direction, and strides of 0 stay.
 void tvi_layout_packed_like(tvi_layout *layout, const tvi_layout *like);
 
+/// Sorts the axes from the longest stride to the shortest. Equal ones keep their order.
+void tvi_layout_order(const tvi_layout *layout, int *order);
+
 /// For layouts of one shape. Axes of size 1 do not count.
 bool tvi_same_strides(const tvi_layout *a, const tvi_layout *b);
 

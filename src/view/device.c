@@ -163,24 +163,3 @@ tv_status tv_placement_of(const tv_view *view, tv_placement *placement)
     tvi_unpin(view);
     return status;
 }
-
-/// Puts a parameter on the device: `*view`, or else `value` at the shape of `like`.
-static tv_status move_parameter(tv_view **view, tv_dtype dtype, float value, const tv_view *like,
-                                tv_device *device)
-{
-    tv_extents shape = tv_shape(like);
-    const tv_scalar scalar = TV_SCALAR(value);
-    TV_AUTO tv_view *host = *view ? *view : tvi_constant(&scalar, dtype);
-    *view = tv_empty(dtype, &shape, &(tv_alloc_options){.device = device});
-    return tv_copy(*view, host, NULL);
-}
-
-tv_status tv_quantization_on_device(const tv_view *view, tv_quantization *q)
-{
-    TV_TRY(tv_quantization_of(view, q));
-    TV_TRY(tvi_require(view, TV_CAN_MAP, "the view"));
-    tv_device *device = view->storage->device;
-    TV_TRY(move_parameter(&q->scales, TV_F32, q->scale, q->scales, device));
-    return move_parameter(&q->zero_points, tvi_is_integer(tv_dtype_of(view)) ? TV_I32 : TV_F32,
-                          q->zero_point, q->scales, device);
-}

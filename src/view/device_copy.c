@@ -14,17 +14,6 @@ static constexpr int64_t BLOCK = 4 * TVI_MIB;
 /// Reading this much in vain costs less than a kernel that would leave it out.
 static constexpr int64_t SMALL_SPAN = 64 * TVI_KIB;
 
-static void enter_whole(tvi_side *side, const tvi_storage *storage)
-{
-    const tv_extents *shape = &storage->layout.shape;
-    side->storage = storage;
-    for (int i = 0; i < shape->rank; i++) {
-        side->step[i] = shape->v[i] > 1 && storage->layout.strides[i] != 0;
-        side->axis[i] = side->step[i] ? i : -1;
-        side->origin[i] = 0;
-    }
-}
-
 static void leave_out_repeats(tvi_transfer *transfer)
 {
     for (int i = 0; i < transfer->shape.rank; i++)
@@ -39,8 +28,8 @@ static tv_status copy_leaf(const tvi_storage *dst, const tvi_storage *src, tvi_c
     tvi_transfer transfer = {.shape = dst->layout.shape, .chain = &chain};
     TV_TRY(tvi_step_init(&chain.step, src->layout.dtype, dst->layout.dtype, TV_ROUND_DEFAULT,
                          TV_OVERFLOW_DEFAULT));
-    enter_whole(&transfer.dst, dst);
-    enter_whole(&transfer.src, src);
+    tvi_side_over(&transfer.dst, dst);
+    tvi_side_over(&transfer.src, src);
     leave_out_repeats(&transfer);
     return tvi_walk(&transfer, &copier->visitor);
 }
@@ -137,7 +126,7 @@ static tv_status download(tvi_transfer *piece, tvi_copier *copier)
         return read_span(there.allocation, tvi_layout_span(&there.layout), direct, copier);
     tvi_memory_borrow(&block, NULL);
     TV_TRY(fetch(&block, &there, copier));
-    enter_whole(&piece->src, &block);
+    tvi_side_over(&piece->src, &block);
     return tvi_copy_in_memory(piece, copier);
 }
 
@@ -197,7 +186,7 @@ static tv_status upload(tvi_transfer *piece, tvi_copier *copier)
     if (!block.buffer)
         return tvi_failed();
     tvi_layout_packed_like(&block.layout, &distinct);
-    enter_whole(&piece->dst, &block);
+    tvi_side_over(&piece->dst, &block);
     leave_out_repeats(piece);
     TV_TRY(tvi_copy_into_memory(piece, copier));
     if (may_wait && is_one_run(&there.layout) && tvi_same_strides(&block.layout, &there.layout))

@@ -18,9 +18,8 @@ const tvi_frame *tvi_frame_of(const tvi_storage *storage);
 
 tv_status tvi_check_row_alignment(size_t alignment);
 
-/// Moves a storage with `users`, and its values, to a new frame; or fails and changes nothing.
-/// The capacity is chosen here. The views that own the storage take on its new shape.
-tv_status tvi_reframe(tvi_storage *storage, tvi_frame *frame);
+/// True if `to`, of the same rank, is shorter along some axis.
+bool tvi_shrinks(const tv_extents *from, const tv_extents *to);
 
-/// As tv_resize(), for a sub-tensor that sticks out.
-tv_status tvi_extend(tv_view *view, const tv_extents *shape);
+/// Moves the values to a new frame, whose capacity is chosen here. The views are left to follow.
+tv_status tvi_move_to_frame(tvi_storage *storage, tvi_frame *frame);

@@ -11,23 +11,12 @@
 /// Writing and reading a temporary file costs about this many times the work on one side.
 static constexpr double DETOUR_COST = 2;
 
-/// A side that runs along all of `storage`, whose axes are those of the transfer.
-static void set_side(tvi_side *side, const tvi_storage *storage, const tv_extents *shape)
-{
-    side->storage = storage;
-    for (int i = 0; i < shape->rank; i++) {
-        side->axis[i] = shape->v[i] > 1 ? i : -1;
-        side->step[i] = shape->v[i] > 1;
-        side->origin[i] = 0;
-    }
-}
-
 /// The way to `middle`, with all conversions; and the way on.
 static void split_way(const tvi_transfer *piece, const tvi_storage *middle, tvi_transfer legs[2])
 {
     legs[0] = legs[1] = *piece;
-    set_side(&legs[0].dst, middle, &piece->shape);
-    set_side(&legs[1].src, middle, &piece->shape);
+    tvi_side_over(&legs[0].dst, middle);
+    tvi_side_over(&legs[1].src, middle);
     legs[1].chain = NULL;
     legs[1].index.bits = 0;
 }
@@ -37,12 +26,7 @@ static void order_of(const tvi_side *side, const tv_extents *shape, int *order)
 {
     tvi_layout layout;
     tvi_side_lower(side, shape, &layout);
-    for (int i = 0; i < shape->rank; i++) {
-        int at = i;
-        for (; at > 0 && tvi_abs(layout.strides[order[at - 1]]) < tvi_abs(layout.strides[i]); at--)
-            order[at] = order[at - 1];
-        order[at] = i;
-    }
+    tvi_layout_order(&layout, order);
 }
 
 static tv_status relay_in_order(const tvi_transfer *block, const int *order, tvi_copier *copier,

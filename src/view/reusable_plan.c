@@ -211,11 +211,7 @@ static bool same_scales(const tv_view *view, const tv_view *planned)
 {
     if (!view->scales || !planned->scales)
         return !view->scales;
-    const tvi_table *a = view->scales->gauge.table, *b = planned->scales->gauge.table;
-    size_t size = (size_t)a->count * sizeof(float);
-    return a == b || (a->count == b->count && memcmp(a->scales, b->scales, size) == 0 &&
-                      (a->offsets && b->offsets ? memcmp(a->offsets, b->offsets, size) == 0
-                                                : a->offsets == b->offsets));
+    return tvi_same_tables(view->scales->gauge.table, planned->scales->gauge.table);
 }
 
 /// Finds the address that stands for the planned buffer.

@@ -1,6 +1,7 @@
-// Single values: widening them, and writing them as text.
-#include "base/error.h"
-#include "view/memory.h"
+// Single values: converting them, and writing them as text.
+#include "view/scalar.h"
+
+#include "cpu/copy.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -13,6 +14,16 @@ tv_scalar tv_scalar_of(tv_dtype dtype, const void *value)
     if (value)
         memcpy(scalar.bytes, value, tv_dtype_size(dtype));
     return scalar;
+}
+
+tv_status tvi_scalar_as(void *out, tv_dtype dtype, const tv_scalar *value)
+{
+    tv_dtype given = value->dtype == TV_NO_DTYPE ? TV_U8 : value->dtype;
+    TV_TRY(tvi_check_dtype(given));
+    tvi_layout to, from;
+    tvi_layout_packed(&to, tvi_unpacked(dtype), TV_EXTENTS());
+    tvi_layout_packed(&from, tvi_unpacked(given), TV_EXTENTS());
+    return tvi_cpu_copy(out, &to, value->bytes, &from);
 }
 
 /// The fewest digits that read back as the same float32, or with `wide` the same float64.
@@ -31,17 +42,15 @@ size_t tv_scalar_text(const tv_scalar *scalar, char *text, size_t size)
 {
     tvi_text out = tvi_text_start(text, size);
     tv_dtype wide = scalar ? tv_dtype_widest(scalar->dtype ? scalar->dtype : TV_U8) : TV_NO_DTYPE;
-    TV_AUTO tv_view *constant = wide ? tvi_constant(scalar, wide) : NULL;
     union {
         double parts[2];
         int64_t integer;
         uint64_t natural;
     } value;
-    if (!constant) {
+    if (!wide || tvi_scalar_as(&value, wide, scalar) != TV_OK) {
         tvi_text_add(&out, "invalid");
         return out.length;
     }
-    memcpy(&value, constant->storage->buffer, tv_dtype_size(wide));
     bool is_f64 = tvi_types[scalar->dtype].part == TV_F64;
     if (wide == TV_I64)
         tvi_text_add(&out, "%" PRId64, value.integer);

@@ -6,8 +6,6 @@
 #include "base/error.h"
 #include "view/steps.h"
 
-#include <string.h>
-
 void tvi_gauge_of(const tv_view *view, tvi_gauge *gauge)
 {
     const tvi_gauge *stored = &view->scales->gauge;
@@ -73,18 +71,6 @@ tv_view *tvi_put_scales(tv_view *view, const tvi_gauge *gauge)
     return result;
 }
 
-static bool same_tables(const tvi_table *a, const tvi_table *b)
-{
-    if (a->count != b->count || memcmp(a->scales, b->scales, (size_t)a->count * sizeof(float)) != 0)
-        return false;
-    static const float ZERO;
-    for (int64_t i = 0; (a->offsets || b->offsets) && i < a->count; i++)
-        if (*(a->offsets ? (const float *)a->offsets + i : &ZERO) !=
-            *(b->offsets ? (const float *)b->offsets + i : &ZERO))
-            return false;
-    return true;
-}
-
 tv_status tvi_same_scales(const tv_view *a, const tv_view *b, bool *same)
 {
     *same = tv_dtype_of(a) == tv_dtype_of(b);
@@ -100,7 +86,8 @@ tv_status tvi_same_scales(const tv_view *a, const tv_view *b, bool *same)
     }
     tv_status status = tables[0] && tables[1] ? TV_OK : tvi_failed();
     *same = status == TV_OK && tv_extents_equal(&grids[0].block, &grids[1].block) &&
-            tv_extents_equal(&grids[0].skip, &grids[1].skip) && same_tables(tables[0], tables[1]);
+            tv_extents_equal(&grids[0].skip, &grids[1].skip) &&
+            tvi_same_tables(tables[0], tables[1]);
     tvi_table_release(tables[0]);
     tvi_table_release(tables[1]);
     return status;

@@ -2,7 +2,7 @@
 #include "base/arith.h"
 #include "base/error.h"
 #include "view/axes.h"
-#include "view/owned.h"
+#include "view/resize.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

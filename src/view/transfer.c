@@ -141,6 +141,17 @@ void tvi_transfer_cut(tvi_transfer *rest, int axis, int64_t size, tvi_transfer *
     tvi_transfer_narrow(rest, axis, size, rest->shape.v[axis] - size);
 }
 
+void tvi_side_over(tvi_side *side, const tvi_storage *storage)
+{
+    const tv_extents *shape = &storage->layout.shape;
+    side->storage = storage;
+    for (int i = 0; i < shape->rank; i++) {
+        side->step[i] = shape->v[i] > 1 && storage->layout.strides[i] != 0;
+        side->axis[i] = side->step[i] ? i : -1;
+        side->origin[i] = 0;
+    }
+}
+
 void tvi_side_enter(tvi_side *side, const tv_extents *shape, const tv_view *view)
 {
     int64_t index[TV_MAX_RANK];

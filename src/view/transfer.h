@@ -62,6 +62,9 @@ static inline tvi_side *tvi_same_side(tvi_transfer *copy, const tvi_transfer *tr
     return side == &transfer->dst ? &copy->dst : &copy->src;
 }
 
+/// Makes a side run along all of a storage that has the transfer's shape.
+void tvi_side_over(tvi_side *side, const tvi_storage *storage);
+
 /// Where a side's coordinates are indices of `view`, makes them coordinates of its storage.
 void tvi_side_enter(tvi_side *side, const tv_extents *shape, const tv_view *view);
 
