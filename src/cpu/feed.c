@@ -1,6 +1,6 @@
-// Where a long run of elements has one scale, or scales that lie side by side, a kernel reads the
-// tables themselves. Otherwise the scales are spread into a buffer: once if they repeat, as an
-// image's channels do, and else for each chunk.
+// Where a long run of elements has one scale, or scales that lie side by side for its elements or
+// its blocks, a kernel reads the tables themselves. Otherwise the scales are spread into a buffer:
+// once if they repeat, as an image's channels do, and else for each chunk.
 #include "cpu/feed.h"
 
 #include "base/arith.h"
@@ -27,7 +27,9 @@ void tvi_factors_at(const tvi_step *step, int64_t place, tvi_factors *factors)
     factors->offsets = step->offsets ? (const uint8_t *)step->offsets + place * width_of(step)
                                      : (const void *)ZEROS;
     factors->offset_mask = step->offsets ? -1 : 0;
-    factors->vary = false;
+    factors->spacing = TVI_ONE_FOR_ALL;
+    factors->shift = 0;
+    factors->phase = 0;
 }
 
 void tvi_feed_init(tvi_feed *feed, const tvi_step *step, const tvi_kernels *kernels)
@@ -94,6 +96,8 @@ static void locate(tvi_feed *feed, int64_t at)
             feed->left = size - index;
         else if (i == 1 && feed->left == course->axes[0].size)
             feed->runs = size - index;
+        if (i == 1)
+            feed->reach = feed->left + (size - 1 - index) * course->axes[0].size;
     }
 }
 
@@ -105,15 +109,39 @@ static bool has_runs(const tvi_feed *feed)
            course->axes[0].size >= feed->kernels->vector;
 }
 
+/// The floats in a vector.
+static int64_t words_of(const tvi_feed *feed)
+{
+    return feed->kernels->vector / 4;
+}
+
+/// True if they can read them for the first two axes: a row of blocks, each with its scale.
+static bool has_blocks(const tvi_feed *feed)
+{
+    const tvi_course *course = &feed->course;
+    const int64_t block = course->axes[0].size;
+    return feed->step->op == TVI_DEQUANTIZE && course->rank > 1 && course->axes[0].stride == 0 &&
+           course->axes[1].stride == 1 && (block & (block - 1)) == 0 && block >= words_of(feed) &&
+           block < TVI_LEAST_TRANSLATED && block * course->axes[1].size >= TVI_CHUNK;
+}
+
+/// The same for a feed that has been located.
+static bool is_among_blocks(const tvi_feed *feed)
+{
+    return has_blocks(feed) && feed->left % words_of(feed) == 0;
+}
+
 int64_t tvi_feed_seek(tvi_feed *feed, int64_t at, int64_t wanted)
 {
     if (feed->course.rank == 0)
         return INT64_MAX;
     feed->at = at;
-    if (!has_runs(feed))
+    if (!has_runs(feed) && !has_blocks(feed))
         return TVI_CHUNK;
     locate(feed, at);
-    if (feed->left < wanted && feed->course.axes[0].size < TVI_LONG_SCALED_RUN)
+    if (is_among_blocks(feed))
+        return tvi_max(tvi_min(feed->reach, wanted) & -words_of(feed), TVI_CACHE_LINE);
+    if (!has_runs(feed) || (feed->left < wanted && feed->course.axes[0].size < TVI_LONG_SCALED_RUN))
         return TVI_CHUNK;
     return tvi_max(feed->left, TVI_CACHE_LINE);
 }
@@ -156,7 +184,14 @@ void tvi_feed_take(tvi_feed *feed, int64_t count, tvi_factors *factors)
     }
     if (has_runs(feed) && count <= feed->left && !(is_short && course->axes[0].stride != 0)) {
         tvi_factors_at(feed->step, feed->place, factors);
-        factors->vary = course->axes[0].stride != 0;
+        factors->spacing = course->axes[0].stride != 0 ? TVI_ONE_FOR_EACH : TVI_ONE_FOR_ALL;
+        return;
+    }
+    if (is_among_blocks(feed) && count <= feed->reach && count % words_of(feed) == 0 && !is_short) {
+        tvi_factors_at(feed->step, feed->place, factors);
+        factors->spacing = TVI_ONE_FOR_A_BLOCK;
+        factors->shift = __builtin_ctzll((uint64_t)course->axes[0].size);
+        factors->phase = course->axes[0].size - feed->left;
         return;
     }
 
@@ -171,7 +206,7 @@ void tvi_feed_take(tvi_feed *feed, int64_t count, tvi_factors *factors)
         spread(feed, feed->at, count, feed->kernels->vector);
     }
     tvi_factors_at(feed->step, 0, factors);
-    factors->vary = true;
+    factors->spacing = TVI_ONE_FOR_EACH;
     factors->scales = feed->buffers[0] + skipped;
     if (feed->step->offsets)
         factors->offsets = feed->buffers[1] + skipped;

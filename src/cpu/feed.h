@@ -26,6 +26,7 @@ typedef struct tvi_feed {
     bool kept; ///< the buffers hold the course from its start, for a whole period and a chunk
     int64_t at, place, left; ///< where it was last asked, and what is left of the first axis there
     int64_t runs;            ///< whole runs of that axis that start there, along the second
+    int64_t reach;           ///< the elements from there to the end of the second axis
     alignas(TVI_CACHE_LINE) uint8_t buffers[2][(2 * TVI_CHUNK + TVI_CACHE_LINE) * sizeof(double)];
 } tvi_feed;
 

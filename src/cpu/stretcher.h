@@ -14,7 +14,10 @@ typedef struct tvi_stretcher {
     tvi_tap *taps;        ///< counted from `low`
     int64_t *offsets;     ///< the same in bytes, for the nearest
     const tvi_kernels *looking_up;
-    tvi_lookups lookups;
+    union {
+        tvi_lookups lookups;
+        tvi_float_lookups float_lookups;
+    };
     int64_t looked_up; ///< the pixels that those make
     uint8_t *blended;
 } tvi_stretcher;

@@ -377,3 +377,30 @@ def test_an_axis_is_checked_even_for_one_scale():
         tv.zeros(4, "int8").affine(2, axis=7)
     with pytest.raises(tv.RangeError):
         tv.zeros(4, "int8").quantized(2, axis=7)
+
+
+@pytest.mark.parametrize("name", ["int4", "uint8", "float8_e4m3fn"])
+@pytest.mark.parametrize("block", [4, 8, 16, 32, 128, 512])
+def test_long_rows_of_blocks_from_any_start(name, block):
+    rng = np.random.default_rng(block)
+    codes = rng.integers(0, 8, (6, 2048)).astype(dtype(name))
+    scales = f32(rng.uniform(0.1, 2, (3, 2048 // block)))
+    zeros = rng.integers(0, 8 if name == "uint8" else 1, scales.shape)
+    view = tv.view(codes).copy().quantized(scales, zeros, block=(2, block))
+    expected = dequantize(codes, *(t.repeat(2, 0).repeat(block, 1) for t in (scales, zeros)))
+    for start, end in [(0, 2048), (8, 2048), (16, 2040), (3, 1999), (512, 1536)]:
+        for skew in (0, 4, 8):
+            out = np.zeros(6 * (end - start) + skew, np.float32)[skew:].reshape(6, -1)
+            tv.copy(out, view[:, start:end])
+            assert_same(out, expected[:, start:end])
+
+
+def test_blocks_of_scales_beyond_the_cache():
+    rng = np.random.default_rng(0)
+    codes, scales = rng.integers(-99, 99, (2500, 4096), np.int8), f32(rng.random((2500, 32)) + 1)
+    expected = (codes.reshape(2500, 32, 128) * scales[..., None]).astype(np.float16).reshape(-1)
+    out = np.zeros(codes.size + 32, np.float16)
+    for skew in (0, 1, 8, 24):
+        window = out[skew:][: codes.size]
+        tv.copy(window.reshape(codes.shape), tv.view(codes).quantized(scales, block=(1, 128)))
+        assert np.array_equal(window, expected)

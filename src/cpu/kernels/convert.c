@@ -2,11 +2,9 @@
 // store; each way is written once, and the compiler makes the pairs.
 #include "cpu/kernels/lanes.h"
 
-SIMD_INLINE bool convert(uint8_t *dst, const uint8_t *src, int64_t count,
-                         const tvi_convert_args *args, bool stream, tvi_load load, tvi_store store)
+SIMD_INLINE bool convert_blocks(uint8_t *dst, const uint8_t *src, int64_t count, const constants *c,
+                                bool stream, tvi_load load, tvi_store store)
 {
-    const bool is_float = loads_floats(load);
-    const constants c = constants_for(args, load, store);
     vi32 bad = {};
     EACH_BLOCK(at, count, SIMD_BYTES)
     {
@@ -14,14 +12,64 @@ SIMD_INLINE bool convert(uint8_t *dst, const uint8_t *src, int64_t count,
         fetch_blocks_ahead(src, at, load);
         TVI_UNROLL
         for (int k = 0; k < 4; k++) {
-            vi32 lanes = load_lanes(load, src + (at + k * SIMD_WORDS) * bytes_loaded(load), &c);
-            v[k] = encode(lanes, is_float, store, &c);
+            vi32 lanes = load_lanes(load, src + (at + k * SIMD_WORDS) * bytes_loaded(load), c);
+            v[k] = encode(lanes, load, store, c);
         }
         if (store == TVI_STORE_CHECK)
             bad |= v[0] | v[1] | v[2] | v[3];
-        store_block(dst + at * bytes_stored(store), v, is_float, store, stream);
+        store_block(dst + at * bytes_stored(store), v, loads_floats(load), store, stream);
     }
     return !simd_any((vu64)bad);
+}
+
+/// Between integers of 8 and 16 bits, lanes of 16 bits do. A bias puts any of those in order as a
+/// signed number.
+SIMD_INLINE bool convert_short(uint8_t *dst, const uint8_t *src, int64_t count, const constants *c,
+                               bool stream, tvi_load load, tvi_store store)
+{
+    const int32_t bias = load == TVI_LOAD_I8 ? 128 : load == TVI_LOAD_U16 ? INT16_MIN : 0;
+    const int64_t low = c->args.saturate ? (int64_t)c->args.low_i32 + bias : INT16_MIN;
+    const int64_t high = c->args.saturate ? (int64_t)c->args.high_i32 + bias : INT16_MAX;
+    const vi16 lowest = SIMD_SPLAT(vi16, (int16_t)tvi_max(low, INT16_MIN));
+    const vi16 highest = SIMD_SPLAT(vi16, (int16_t)tvi_min(high, INT16_MAX));
+    const uint16_t mask = (uint16_t)c->code_mask;
+    EACH_BLOCK(at, count, SIMD_BYTES)
+    {
+        vu16 v[2];
+        fetch_blocks_ahead(src, at, load);
+        TVI_UNROLL
+        for (int k = 0; k < 2; k++) {
+            const uint8_t *from = src + (at + k * SIMD_BYTES / 2) * bytes_loaded(load);
+            vu16 x =
+                bytes_loaded(load) == 1 ? simd_load_bytes_widened(from) : (vu16)simd_load(from);
+            x = (vu16)simd_min_i16(simd_max_i16((vi16)(x ^ (uint16_t)bias), lowest), highest);
+            v[k] = x - (uint16_t)bias;
+            if (store == TVI_STORE_INT16)
+                simd_put(dst + 2 * at + k * SIMD_BYTES, (vu8)v[k], stream);
+        }
+        if (store == TVI_STORE_INT8)
+            simd_put(dst + at, simd_narrow_16_to_8(v[0] & mask, v[1] & mask), stream);
+    }
+    return true;
+}
+
+SIMD_INLINE bool convert(uint8_t *dst, const uint8_t *src, int64_t count,
+                         const tvi_convert_args *args, bool stream, tvi_load load, tvi_store store)
+{
+    constants c = constants_for(args, load, store);
+    const bool to_short = store == TVI_STORE_INT8 || store == TVI_STORE_INT16;
+    if (to_short && load >= TVI_LOAD_I8 && load <= TVI_LOAD_U16)
+        return convert_short(dst, src, count, &c, stream, load, store);
+    if (load == TVI_LOAD_F64_AS_INT)
+        c.args.saturate = false; // the load does that
+    // The usual floats get a loop with the default rules as constants.
+    if ((to_short || store == TVI_STORE_INT32) && args->saturate &&
+        (load == TVI_LOAD_F32 || load == TVI_LOAD_F64_AS_INT) &&
+        c.args.rounding == TV_ROUND_TOWARD_ZERO) {
+        c.args.saturate = load == TVI_LOAD_F32;
+        return convert_blocks(dst, src, count, &c, stream, load, store);
+    }
+    return convert_blocks(dst, src, count, &c, stream, load, store);
 }
 
 // The pairs that cpu/route.c routes through.

@@ -14,28 +14,22 @@ typedef struct minifloat {
     int dropped;    ///< mantissa bits that float32 has more
     int sign_shift; ///< from its sign bit up to float32's
     int32_t sign, largest, nan;
-    int32_t rebias;          ///< the bits of a float32 less those of the shifted code
-    int32_t smallest_normal; ///< as a code
-    float unit;              ///< the value of code 1
-    int32_t fnuz;            ///< a mask
+    int32_t rebias; ///< the bits of a float32 less those of the shifted code
+    int32_t fnuz;   ///< a mask
 } minifloat;
 
 SIMD_INLINE minifloat minifloat_of(const tvi_type *type)
 {
     int32_t sign = 1 << (type->bits - 1);
-    int32_t unit_bits = (128 - type->bias - type->mantissa_bits) * (1 << 23);
-    minifloat format = {
+    return (minifloat){
         .dropped = 23 - type->mantissa_bits,
         .sign_shift = 32 - type->bits,
         .sign = sign,
         .largest = (int32_t)type->largest_code,
         .nan = type->specials == TVI_FNUZ || type->specials == TVI_FINITE ? sign : sign - 1,
         .rebias = (127 - type->bias) * (1 << 23),
-        .smallest_normal = 1 << type->mantissa_bits,
         .fnuz = type->specials == TVI_FNUZ ? -1 : 0,
     };
-    memcpy(&format.unit, &unit_bits, sizeof format.unit);
-    return format;
 }
 
 SIMD_INLINE vi32 magnitude_of(vf32 x)
@@ -46,12 +40,15 @@ SIMD_INLINE vi32 magnitude_of(vf32 x)
 SIMD_INLINE vf32 from_minifloat(vi32 code, const minifloat *format)
 {
     vi32 magnitude = code & (format->sign - 1);
-    vi32 normal = (magnitude << format->dropped) + format->rebias;
-    vf32 subnormal = __builtin_convertvector(magnitude, vf32) * format->unit;
-    vi32 bits = SIMD_SELECT(magnitude < format->smallest_normal, subnormal, normal);
+    // A subnormal code that is read as a normal one, x, stands for 2x less the smallest normal
+    // value. That is below x for just those codes.
+    vf32 normal = (vf32)((magnitude << format->dropped) + format->rebias);
+    vf32 smallest_normal = (vf32)SIMD_SPLAT(vi32, format->rebias + (1 << 23));
+    vi32 bits = (vi32)simd_min_f32(normal, normal + (normal - smallest_normal));
     // Above the largest code, the mantissa already tells infinity from NaN.
     bits |= (magnitude > format->largest) & F32_INFINITY;
-    bits |= (code == format->sign) & (format->fnuz & F32_NAN);
+    if (format->fnuz)
+        bits |= (code == format->sign) & F32_NAN;
     return (vf32)(bits | (vi32)((vu32)(code ^ magnitude) << format->sign_shift));
 }
 

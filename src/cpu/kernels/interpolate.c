@@ -60,6 +60,38 @@ void TIER(stretch)(uint8_t *dst, const uint8_t *row, const tvi_tap *taps, int64_
         stretch(dst, row, taps, count, channels, TV_F32);
 }
 
+#if SIMD_TABLE_BYTES
+SIMD_INLINE vf32 pick_floats(const uint8_t *row, const int32_t *window, vu8 indices, int tables)
+{
+    vu8 loaded[4];
+    TVI_UNROLL
+    for (int k = 0; k < tables; k++)
+        loaded[k] = load_windows(row + k * (int64_t)SIMD_TABLE_BYTES, window);
+    return (vf32)simd_lookup(loaded, tables, indices);
+}
+
+SIMD_INLINE void look_up_floats(uint8_t *dst, const uint8_t *row, tvi_float_lookups l, int tables)
+{
+    for (int64_t at = 0; at < l.count; at += SIMD_TABLES) {
+        vu8 indices = simd_load(l.indices + SIMD_TABLE_BYTES * at);
+        vf32 second = (vf32)simd_load(l.weights + SIMD_TABLE_BYTES / 4 * at);
+        vf32 x = pick_floats(row, l.window + at, indices, tables);
+        vf32 y = pick_floats(row + l.pitch, l.window + at, indices, tables);
+        vf32 between = SIMD_SELECT((x == y) | (second == 0), x, x * (1 - second) + y * second);
+        simd_store(dst + SIMD_TABLE_BYTES * at, (vu8)between);
+    }
+}
+
+void TIER(look_up_floats)(uint8_t *dst, const uint8_t *row, const tvi_float_lookups *lookups)
+{
+    switch (lookups->tables) {
+    case 1: look_up_floats(dst, row, *lookups, 1); break;
+    case 2: look_up_floats(dst, row, *lookups, 2); break;
+    default: look_up_floats(dst, row, *lookups, 4); break;
+    }
+}
+#endif
+
 // Bytes are interpolated along each row, cut to 15 bits, and then interpolated between the rows.
 enum {
     ONE = 1 << TVI_WEIGHT_BITS,
@@ -99,11 +131,7 @@ void TIER(sample)(uint8_t *dst, const uint8_t *a, const uint8_t *b, int16_t down
 #if SIMD_TABLE_BYTES
 SIMD_INLINE vu32 along_row(const uint8_t *row, const int32_t *window, vu8 indices, vi16 weights)
 {
-    const uint8_t *tables[SIMD_TABLES];
-    TVI_UNROLL
-    for (int i = 0; i < SIMD_TABLES; i++)
-        tables[i] = row + window[i];
-    vu8 bytes = simd_load_tables(tables);
+    vu8 bytes = load_windows(row, window);
     return (vu32)simd_multiply_pairs((vi16)simd_lookup(&bytes, 1, indices) & 0xff, weights);
 }
 

@@ -96,10 +96,19 @@ typedef struct tvi_convert_args {
 typedef bool tvi_convert_kernel(uint8_t *dst, const uint8_t *src, int64_t count,
                                 const tvi_convert_args *args, bool stream);
 
-/// The scales and offsets of a run of numbers: one for each, or the first for all.
+/// Which of the scales and offsets serves number i of a run.
+typedef enum tvi_spacing {
+    TVI_ONE_FOR_ALL,
+    TVI_ONE_FOR_EACH,
+    /// Number (phase + i) >> shift; only for dequantizing. No block ends within a vector of floats.
+    TVI_ONE_FOR_A_BLOCK,
+} tvi_spacing;
+
 typedef struct tvi_factors {
     const void *scales, *offsets;
-    bool vary;
+    tvi_spacing spacing;
+    int shift;
+    int64_t phase;
     int64_t offset_mask; ///< for an index into varying offsets; 0 if those are a block of zeros
 } tvi_factors;
 

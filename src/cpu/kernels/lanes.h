@@ -9,6 +9,11 @@ typedef struct constants {
     int32_t code_mask;
 } constants;
 
+SIMD_INLINE bool loads_floats(tvi_load load)
+{
+    return load > TVI_LOAD_F64_AS_INT;
+}
+
 SIMD_INLINE int64_t bytes_loaded(tvi_load load)
 {
     switch (load) {
@@ -72,10 +77,11 @@ SIMD_INLINE vi32 saturate_to_i32(vi64 a, vi64 b)
     return SIMD_SELECT(high == low >> 31, low, (high >> 31) ^ INT32_MAX);
 }
 
-SIMD_INLINE vf64 clamp_to_i32(vf64 x, tv_rounding rounding)
+/// NaN gives 0.
+SIMD_INLINE vf64 round_and_clamp(vf64 x, const tvi_convert_args *args)
 {
-    x = clamp_f64(round_f64(x, rounding), INT32_MIN, INT32_MAX);
-    return (vf64)((vi64)x & (x <= (double)INT32_MAX));
+    x = clamp_f64(round_f64(x, args->rounding), args->low_f64, args->high_f64);
+    return (vf64)((vi64)x & (x <= args->high_f64));
 }
 
 SIMD_INLINE vi32 load_wide(tvi_load load, const uint8_t *src, const constants *c)
@@ -85,8 +91,8 @@ SIMD_INLINE vi32 load_wide(tvi_load load, const uint8_t *src, const constants *c
     case TVI_LOAD_I64_SATURATE: return saturate_to_i32((vi64)a, (vi64)b);
     case TVI_LOAD_I64_WRAP: return simd_narrow_to_32((vi64)a, (vi64)b);
     case TVI_LOAD_F64_AS_INT:
-        return simd_f64_to_i32(clamp_to_i32((vf64)a, c->args.rounding),
-                               clamp_to_i32((vf64)b, c->args.rounding));
+        return simd_f64_to_i32(round_and_clamp((vf64)a, &c->args),
+                               round_and_clamp((vf64)b, &c->args));
     case TVI_LOAD_I64_AS_F32:
     case TVI_LOAD_I64_TO_ODD:
         return (vi32)i64_to_f32((vi64)a, (vi64)b, load == TVI_LOAD_I64_TO_ODD);
@@ -151,8 +157,9 @@ SIMD_INLINE vi32 as_integer(vi32 lanes, bool is_float, tvi_store store,
 }
 
 /// Returns the bits to store, in the low end of each lane; for 64 bits, what will be widened.
-SIMD_INLINE vi32 encode(vi32 lanes, bool is_float, tvi_store store, const constants *c)
+SIMD_INLINE vi32 encode(vi32 lanes, tvi_load load, tvi_store store, const constants *c)
 {
+    const bool is_float = loads_floats(load);
     const tvi_convert_args *args = &c->args;
     vf32 x = is_float ? (vf32)lanes : __builtin_convertvector(lanes, vf32);
     switch (store) {
@@ -172,7 +179,9 @@ SIMD_INLINE vi32 encode(vi32 lanes, bool is_float, tvi_store store, const consta
         x = clamp_f32(x, args->low_f32, args->high_f32);
     if (store == TVI_STORE_F16 && !SIMD_HAS_F16)
         return to_minifloat(x, &c->to, false);
-    return store == TVI_STORE_BF16 ? to_bfloat16(x) : (vi32)x;
+    if (store != TVI_STORE_BF16)
+        return (vi32)x;
+    return bytes_loaded(load) == 1 ? (vi32)((vu32)x >> 16) : to_bfloat16(x); // a byte is exact
 }
 
 /// Packs four encoded vectors, and returns vector `part` of the result.
@@ -192,11 +201,6 @@ SIMD_INLINE vu8 pack(const vi32 v[4], int part, bool is_float, tvi_store store)
         return (vu8)simd_widen_to_64(v[part / 2], part % 2, store == TVI_STORE_INT64);
     return (vu8)(is_float ? simd_f32_to_f64((vf32)v[part / 2], part % 2)
                           : simd_i32_to_f64(v[part / 2], part % 2));
-}
-
-SIMD_INLINE bool loads_floats(tvi_load load)
-{
-    return load > TVI_LOAD_F64_AS_INT;
 }
 
 SIMD_INLINE constants constants_for(const tvi_convert_args *args, tvi_load load, tvi_store store)

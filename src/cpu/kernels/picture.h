@@ -24,6 +24,15 @@ typedef struct tvi_lookups {
     const int16_t *weights; ///< of those
 } tvi_lookups;
 
+/// The lookups that interpolate along a row of float32. Each gives a table of results, from a
+/// window of 1, 2 or 4 tables, and from the same a pixel further on.
+typedef struct tvi_float_lookups {
+    int64_t count, tables, pitch;
+    const int32_t *window;  ///< where each starts
+    const uint8_t *indices; ///< a table for each
+    const float *weights;   ///< of the further pixel
+} tvi_float_lookups;
+
 typedef struct tvi_picture_kernels {
     /// Makes `count` results in each row of `dst`. For what the rows are, see tvi_sampling.
     void (*mix)(uint8_t *const dst[4], const uint8_t *const src[6], int64_t count,
@@ -37,6 +46,9 @@ typedef struct tvi_picture_kernels {
     /// numbers.
     void (*stretch)(uint8_t *dst, const uint8_t *row, const tvi_tap *taps, int64_t count,
                     int64_t channels, tv_dtype dtype);
+
+    /// The same, faster; NULL without lookups. They fill whole vectors.
+    void (*look_up_floats)(uint8_t *dst, const uint8_t *row, const tvi_float_lookups *lookups);
 
     /// Does both at once, for bytes. `down` is the weight of `b`, in fixed point. The step
     /// between channels is 1, or for up to four of them -1.

@@ -32,17 +32,18 @@ SIMD_INLINE vi32 compute(vf32 x, vf32 scale, vf32 offset, const constants *c, tv
         x = to_whole(x / scale, &c->args) + offset;
     else
         x = x / scale + offset;
-    return encode((vi32)x, true, store, c);
+    return encode((vi32)x, TVI_LOAD_F32, store, c);
 }
 
 SIMD_INLINE void run(uint8_t *dst, const uint8_t *src, int64_t count, const tvi_convert_args *args,
-                     const tvi_factors *factors, bool stream, bool vary, tvi_op op, tvi_load load,
-                     tvi_store store)
+                     const tvi_factors *factors, bool stream, tvi_spacing spacing, tvi_op op,
+                     tvi_load load, tvi_store store)
 {
     constants c = constants_for(args, load, store);
     c.args.saturate = store != TVI_STORE_F32 && store != TVI_STORE_F16 && store != TVI_STORE_BF16;
     const float *scales = factors->scales, *offsets = factors->offsets;
-    const int64_t offset_mask = factors->offset_mask;
+    const int64_t offset_mask = factors->offset_mask, phase = factors->phase;
+    const int shift = factors->shift;
     vf32 scale = SIMD_SPLAT(vf32, scales[0]), offset = SIMD_SPLAT(vf32, offsets[0]);
     EACH_BLOCK(at, count, SIMD_BYTES)
     {
@@ -51,15 +52,31 @@ SIMD_INLINE void run(uint8_t *dst, const uint8_t *src, int64_t count, const tvi_
         TVI_UNROLL
         for (int k = 0; k < 4; k++) {
             vi32 lanes = load_lanes(load, src + (at + k * SIMD_WORDS) * bytes_loaded(load), &c);
-            if (vary) {
+            if (spacing == TVI_ONE_FOR_EACH) {
                 scale = (vf32)simd_load(scales + at + k * SIMD_WORDS);
                 offset = (vf32)simd_load(offsets + (at & offset_mask) + k * SIMD_WORDS);
+            } else if (spacing == TVI_ONE_FOR_A_BLOCK) {
+                const int64_t block = (phase + at + k * SIMD_WORDS) >> shift;
+                scale = SIMD_SPLAT(vf32, scales[block]);
+                offset = SIMD_SPLAT(vf32, offsets[block & offset_mask]);
             }
             vf32 x = loads_floats(load) ? (vf32)lanes : __builtin_convertvector(lanes, vf32);
             v[k] = compute(x, scale, offset, &c, op, store);
         }
         store_block(dst + at * bytes_stored(store), v, true, store, stream);
     }
+}
+
+SIMD_INLINE void run_spaced(uint8_t *dst, const uint8_t *src, int64_t count,
+                            const tvi_convert_args *args, const tvi_factors *factors, bool stream,
+                            tvi_op op, tvi_load load, tvi_store store)
+{
+    if (factors->spacing == TVI_ONE_FOR_EACH)
+        run(dst, src, count, args, factors, stream, TVI_ONE_FOR_EACH, op, load, store);
+    else if (op == TVI_DEQUANTIZE && factors->spacing == TVI_ONE_FOR_A_BLOCK)
+        run(dst, src, count, args, factors, stream, TVI_ONE_FOR_A_BLOCK, op, load, store);
+    else
+        run(dst, src, count, args, factors, stream, TVI_ONE_FOR_ALL, op, load, store);
 }
 
 // The usual pairs. Their stores take the default rules: see can_fuse() in cpu/route.c.
@@ -80,10 +97,7 @@ SIMD_INLINE void run(uint8_t *dst, const uint8_t *src, int64_t count, const tvi_
                                          const tvi_convert_args *args,                            \
                                          const tvi_factors *factors, bool stream)                 \
     {                                                                                             \
-        if (factors->vary)                                                                        \
-            run(dst, src, count, args, factors, stream, true, KEY(op, load, store));              \
-        else                                                                                      \
-            run(dst, src, count, args, factors, stream, false, KEY(op, load, store));             \
+        run_spaced(dst, src, count, args, factors, stream, KEY(op, load, store));                 \
     }
 #define KEY(op, load, store) TVI_##op, TVI_LOAD_##load, TVI_STORE_##store
 #define ENTRY(op, load, store)                                                                    \
@@ -99,7 +113,7 @@ void TIER(affine_f64)(uint8_t *dst, const uint8_t *src, int64_t count, const tvi
 {
     (void)args;
     const double *scales = factors->scales, *offsets = factors->offsets;
-    const bool vary = factors->vary;
+    const bool vary = factors->spacing == TVI_ONE_FOR_EACH;
     const int64_t offset_mask = factors->offset_mask;
     vf64 scale = SIMD_SPLAT(vf64, scales[0]), offset = SIMD_SPLAT(vf64, offsets[0]);
     EACH_BLOCK(at, count, SIMD_BYTES / 8)

@@ -11,6 +11,7 @@ static const tvi_picture_kernels PICTURE = {
     .sample = TIER(sample),
 #if SIMD_TABLE_BYTES
     .look_up = TIER(look_up),
+    .look_up_floats = TIER(look_up_floats),
 #endif
 };
 

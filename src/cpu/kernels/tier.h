@@ -32,6 +32,7 @@ DECLARE_PICTURE_KERNEL(blend);
 DECLARE_PICTURE_KERNEL(stretch);
 DECLARE_PICTURE_KERNEL(sample);
 DECLARE_PICTURE_KERNEL(look_up);
+DECLARE_PICTURE_KERNEL(look_up_floats);
 extern tvi_scale_kernel *const TIER(scale)[TVI_OPS][TVI_LOADS][TVI_STORES];
 extern tvi_convert_kernel *const TIER(convert)[TVI_LOADS][TVI_STORES];
 extern tvi_convert_kernel *const TIER(map)[TVI_MAPS];
@@ -61,6 +62,16 @@ SIMD_INLINE vu8 load_apart(const uint8_t *from, int64_t distance)
     TVI_UNROLL
     for (int i = 0; i < SIMD_TABLES; i++)
         tables[i] = from + i * distance;
+    return simd_load_tables(tables);
+}
+
+/// The same, from places in a list.
+SIMD_INLINE vu8 load_windows(const uint8_t *from, const int32_t *window)
+{
+    const uint8_t *tables[SIMD_TABLES];
+    TVI_UNROLL
+    for (int i = 0; i < SIMD_TABLES; i++)
+        tables[i] = from + window[i];
     return simd_load_tables(tables);
 }
 #endif

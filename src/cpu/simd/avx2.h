@@ -1,7 +1,7 @@
 // Primitives for AVX2 with F16C. portable.h says what each does.
 #pragma once
 
-#include <immintrin.h>
+#include "cpu/simd/x86.h"
 
 #define SIMD_TABLE_BYTES 16
 #define SIMD_HAS_F16 1
@@ -168,20 +168,6 @@ SIMD_INLINE vi32 simd_f64_to_i32(vf64 a, vf64 b)
 {
     return (vi32)_mm256_set_m128i(_mm256_cvttpd_epi32((__m256d)b), _mm256_cvttpd_epi32((__m256d)a));
 }
-
-#define SIMD_MIN_MAX(name, type, native, suffix)                                                   \
-    SIMD_INLINE type simd_min_##name(type a, type b)                                               \
-    {                                                                                              \
-        return (type)_mm256_min_##suffix((native)a, (native)b);                                    \
-    }                                                                                              \
-    SIMD_INLINE type simd_max_##name(type a, type b)                                               \
-    {                                                                                              \
-        return (type)_mm256_max_##suffix((native)a, (native)b);                                    \
-    }
-
-SIMD_MIN_MAX(i32, vi32, __m256i, epi32)
-SIMD_MIN_MAX(f32, vf32, __m256, ps)
-SIMD_MIN_MAX(f64, vf64, __m256d, pd)
 
 SIMD_INLINE vf32 simd_round_f32(vf32 x)
 {

@@ -1,7 +1,7 @@
 // Primitives for AVX-512 with BW, DQ and VBMI. portable.h says what each does.
 #pragma once
 
-#include <immintrin.h>
+#include "cpu/simd/x86.h"
 
 #define SIMD_TABLE_BYTES 64
 #define SIMD_HAS_F16 1
@@ -181,20 +181,6 @@ SIMD_INLINE vi32 simd_f64_to_i32(vf64 a, vf64 b)
 {
     return (vi32)join(_mm512_cvttpd_epi32((__m512d)a), _mm512_cvttpd_epi32((__m512d)b));
 }
-
-#define SIMD_MIN_MAX(name, type, native, suffix)                                                   \
-    SIMD_INLINE type simd_min_##name(type a, type b)                                               \
-    {                                                                                              \
-        return (type)_mm512_min_##suffix((native)a, (native)b);                                    \
-    }                                                                                              \
-    SIMD_INLINE type simd_max_##name(type a, type b)                                               \
-    {                                                                                              \
-        return (type)_mm512_max_##suffix((native)a, (native)b);                                    \
-    }
-
-SIMD_MIN_MAX(i32, vi32, __m512i, epi32)
-SIMD_MIN_MAX(f32, vf32, __m512, ps)
-SIMD_MIN_MAX(f64, vf64, __m512d, pd)
 
 SIMD_INLINE vf32 simd_round_f32(vf32 x)
 {

@@ -84,6 +84,7 @@ SIMD_INLINE vu8 simd_narrow_to_8(vi32 a, vi32 b, vi32 c, vi32 d)
         return SIMD_SELECT(a > b, a, b);                                                           \
     }
 
+SIMD_MIN_MAX(i16, vi16)
 SIMD_MIN_MAX(i32, vi32)
 SIMD_MIN_MAX(f32, vf32)
 SIMD_MIN_MAX(f64, vf64)
