@@ -8,6 +8,8 @@
 #include <tenview/compose.h>
 #include <tenview/geometry.h>
 
+static constexpr int64_t MANY_LAPS = 8;
+
 typedef struct pad {
     tvi_layer layer;
     int axis;
@@ -44,10 +46,28 @@ static tvi_segment segment_at(const tvi_storage *storage, int64_t coordinate)
     return (tvi_segment){begin, begin + length, input, size - 1 - shift, -1};
 }
 
+/// A few resampled elements can span any number of laps, and to look at one is to look at all.
+static void keep_one_lap(const pad *self, tvi_transfer *transfer, tvi_side *side)
+{
+    const int64_t size = self->layer.input->dims[self->axis].size;
+    const tvi_reach reach = tvi_side_reach(side, &transfer->shape, self->axis);
+    if (self->mode < TV_BORDER_REFLECT || size == 1 || reach.count / MANY_LAPS < size)
+        return;
+    for (int i = 0; i < transfer->shape.rank; i++)
+        if (side->axis[i] == self->axis && i != reach.coarsest)
+            tvi_transfer_narrow(transfer, i, 0, 1);
+    side->origin[self->axis] = self->before;
+    side->step[reach.coarsest] = 1;
+    transfer->shape.v[reach.coarsest] = size;
+    transfer->index.bits = 0; // the scales of later steps lie along the axis as it was
+}
+
 static tv_status resolve(tvi_transfer *transfer, tvi_side *side, tvi_visitor *visitor)
 {
-    return tvi_walk_segments(transfer, side, ((const pad *)side->storage)->axis, segment_at,
-                             visitor);
+    const pad *self = (const pad *)side->storage;
+    if (tvi_only_looks(transfer))
+        keep_one_lap(self, transfer, side);
+    return tvi_walk_segments(transfer, side, self->axis, segment_at, visitor);
 }
 
 static void describe(const tvi_storage *storage, tvi_text *text)

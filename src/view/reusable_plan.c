@@ -43,7 +43,9 @@ static tv_status adopt_buffer(operand *side, const tvi_storage *leaf, const char
 {
     if (!tvi_is_memory(leaf) || (side->whole && side->whole != leaf->whole))
         return TVI_FAIL(TV_ERR_UNSUPPORTED,
-                        "a reusable plan needs %s to lie in one buffer of memory", role);
+                        "a reusable plan needs %s to lie in one buffer of memory, wrapped once: "
+                        "take its parts as views of that",
+                        role);
     side->whole = leaf->whole;
     tvi_layout layout = leaf->whole->layout;
     if (leaf->whole->padding)

@@ -76,10 +76,16 @@ tv_status tvi_walk(tvi_transfer *transfer, tvi_visitor *visitor)
     return visitor->visit(transfer, visitor);
 }
 
+static const tvi_storage_class LEAF;
+static const tvi_storage NOWHERE = {.class = &LEAF};
+
+bool tvi_only_looks(const tvi_transfer *transfer)
+{
+    return transfer->dst.storage == &NOWHERE;
+}
+
 tv_status tvi_walk_region(const tv_view *view, const tv_region *region, tvi_visitor *visitor)
 {
-    static const tvi_storage_class LEAF;
-    static const tvi_storage NOWHERE = {.class = &LEAF};
     tvi_transfer transfer;
     tvi_transfer_region(&transfer, &NOWHERE, view, region);
     for (int i = 0; i < transfer.shape.rank; i++)

@@ -49,6 +49,9 @@ tv_status tvi_walk(tvi_transfer *transfer, tvi_visitor *visitor);
 tv_status tvi_walk_view(const tv_view *view, tvi_visitor *visitor);
 tv_status tvi_walk_region(const tv_view *view, const tv_region *region, tvi_visitor *visitor);
 
+/// True for those pieces. Where they repeat elements, a walk may show each just once.
+bool tvi_only_looks(const tvi_transfer *transfer);
+
 /// Keeps `size` indices of an axis, from `begin` on.
 void tvi_transfer_narrow(tvi_transfer *transfer, int axis, int64_t begin, int64_t size);
 

@@ -142,3 +142,26 @@ def test_bad_input_is_refused():
     ]:
         with pytest.raises(tv.Error, match=cause):
             call()
+
+
+@pytest.mark.parametrize("channels", [1, 2, 3, 4, 5])
+def test_long_rows_of_floats_follow_the_formula_at_every_ratio(channels):
+    rng = np.random.default_rng(channels)
+    for width in (9, 31, 50, 77, 99, 100, 130, 199, 201, 333, 900):
+        x = rng.uniform(-1, 1, (3, 100, channels)).astype(np.float32)
+        shape = (5, width, channels)
+        assert np.abs(np.asarray(tv.view(x).resample(shape)) - linear(x, shape)).max() < 1e-6
+
+
+def test_a_long_row_leaves_unused_neighbours_unread():
+    x = np.tile(np.float32([np.nan, 1, np.inf]), 100)
+    assert np.asarray(tv.view(x).resample(100)).tolist() == [1] * 100
+
+
+@pytest.mark.parametrize("mode", ["reflect", "symmetric", "wrap"])
+def test_a_few_samples_of_a_huge_pad_cost_little_and_still_see_overlap(mode):
+    x = np.arange(1, 6, dtype=np.uint8)
+    padded = tv.view(x).pad(2**50, mode=mode)
+    expected = [padded[(2 * i + 1) * padded.shape[0] // 10] for i in range(5)]
+    tv.copy(x, padded.resample(5, "nearest"))
+    assert x.tolist() == [int(np.asarray(value)) for value in expected]
