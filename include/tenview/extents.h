@@ -79,8 +79,8 @@ TV_API tv_status tv_region_intersect(tv_region *out, const tv_region *a, const t
 TV_END_DECLS
 
 // TV_EXTENTS(2, 3), TV_REGION((0, 1), (2, 2)) and TV_PADDING((0, 1), (0, 1)) give pointers to
-// constant values, for use as arguments. TV_EXTENTS() has rank 0. In C++ the values last until the
-// end of the statement.
+// constant values, for use as arguments. TV_EXTENTS() has rank 0. They last until the end of the
+// block, in C++ too.
 // clang-format off
 #define TV_EXTENTS(...) TV_POINTER_(tv_extents, TV_EXTENTS_INIT(__VA_ARGS__))
 #define TV_REGION(origin, size) TV_POINTER_(tv_region, {TV_EXTENTS_INIT origin, TV_EXTENTS_INIT size})
@@ -92,9 +92,19 @@ template <class... T> constexpr tv_extents tv_extents_of_(T... values)
 {
     return {static_cast<int>(sizeof...(T)), {static_cast<int64_t>(values)...}};
 }
-template <class T> constexpr const T *tv_pointer_(const T &value) { return &value; }
+// A temporary would end with its statement, so each place in the source keeps a value for each
+// thread. A statement that comes back to its own place, by recursion, makes do with the temporary.
+template <class T, class Place> struct tv_literal_ {
+    static inline thread_local T kept;
+    static inline thread_local bool in_use;
+    T own;
+    bool outermost = !in_use;
+    ~tv_literal_() { in_use = !outermost; }
+    const T *address() { in_use = true; return outermost ? &(kept = own) : &own; }
+};
+template <class T, class Place> tv_literal_<T, Place> tv_literal_at_(Place, const T &value) { return {value}; }
 #define TV_EXTENTS_INIT(...) tv_extents_of_(__VA_ARGS__)
-#define TV_POINTER_(type, ...) tv_pointer_<type>(__VA_ARGS__)
+#define TV_POINTER_(type, ...) tv_literal_at_<type>([] {}, __VA_ARGS__).address()
 #else
 #define TV_EXTENTS_INIT(...) \
     {(int)(sizeof((int64_t[]){0, __VA_ARGS__}) / sizeof(int64_t)) - 1, {__VA_ARGS__}}

@@ -326,7 +326,7 @@ template <class... T> constexpr tv_tiles tv_tiles_of_(T... tiles)
 {
     return {static_cast<int>(sizeof...(T)), {tiles...}};
 }
-#define TV_TILES(...) tv_pointer_<tv_tiles>(tv_tiles_of_(__VA_ARGS__))
+#define TV_TILES(...) TV_POINTER_(tv_tiles, tv_tiles_of_(__VA_ARGS__))
 #else
 #define TV_TILES(...) TV_POINTER_(tv_tiles, \
     {(int)(sizeof((tv_tile *[]){0, __VA_ARGS__}) / sizeof(tv_tile *)) - 1, {__VA_ARGS__}})

@@ -1,5 +1,6 @@
 // The headers and their macros, as C++.
 #include <tenview/io.h>
+#include <utility>
 
 #include "support.h"
 
@@ -24,4 +25,27 @@ TEST(the_macros_work_in_cxx)
     CHECK(value == 8 && holds(last, expected, sizeof expected) && TV_EXTENTS()->rank == 0);
 }
 
-RUN_TESTS(CASE(the_macros_work_in_cxx))
+TEST(extents_outlast_their_statement)
+{
+    uint8_t pixels[3][5] = {{1, 2}, {3, 4}, {5, 6}};
+    tv_wrap_options options{};
+    options.strides = TV_EXTENTS(5, 1);
+    TV_AUTO tv_view *view = tv_wrap(pixels, sizeof pixels, TV_U8, TV_EXTENTS(3, 2), &options);
+    const uint8_t expected[] = {1, 2, 3, 4, 5, 6};
+    CHECK(holds(view, expected, sizeof expected));
+}
+
+static int64_t sum_of_sizes(int depth)
+{
+    using pair = std::pair<const tv_extents *, int64_t>;
+    auto sum = [](pair both) { return both.first->v[0] + both.second; };
+    return depth == 0 ? 0 : sum(pair{TV_EXTENTS(depth), sum_of_sizes(depth - 1)});
+}
+
+TEST(extents_survive_recursion_within_their_statement)
+{
+    CHECK(sum_of_sizes(4) == 4 + 3 + 2 + 1);
+}
+
+RUN_TESTS(CASE(the_macros_work_in_cxx), CASE(extents_outlast_their_statement),
+          CASE(extents_survive_recursion_within_their_statement))
