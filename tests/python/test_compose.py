@@ -222,3 +222,15 @@ def test_planes_joined_into_pixels_beyond_the_cache(name):
         tv.copy(room[..., : expected.shape[3]], tv.concat(parts, 1).pad(widths).permute(0, 2, 3, 1))
         assert np.array_equal(room[..., : expected.shape[3]], expected)
         assert (room[..., expected.shape[3] :] == 100).all()
+
+
+def test_the_valid_region_of_a_join_ends_at_its_first_gap():
+    def part(*region):
+        view = tv.zeros((4, 6), "uint8")
+        view.valid_region = region
+        return view
+
+    whole, head, tail = part((0, 0), (4, 6)), part((0, 1), (3, 5)), part((1, 0), (3, 4))
+    assert tv.concat([tail, whole, head], 0).valid_region == ((1, 1), (10, 3))
+    assert tv.concat([whole, tail, whole], 0).valid_region == ((0, 0), (4, 4))
+    assert tv.concat([head, whole], 0).valid_region == ((0, 1), (3, 5))

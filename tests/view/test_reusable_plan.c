@@ -52,4 +52,20 @@ TEST(a_plan_runs_on_other_buffers_without_allocating)
     tv_plan_free(plan);
 }
 
-RUN_TESTS(CASE(a_plan_runs_on_other_buffers_without_allocating))
+TEST(a_plan_for_a_padded_tensor_takes_only_others_padded_alike)
+{
+    const tv_alloc_options padded = {.padding = TV_PADDING((1, 0), (2, 0))};
+    TV_AUTO tv_view *src = counting(TV_EXTENTS(2, 2), NULL), *turned = tv_flip(src, 0);
+    TV_AUTO tv_view *planned = tv_zeros(TV_I32, TV_EXTENTS(2, 2), &padded);
+    TV_AUTO tv_view *alike = tv_zeros(TV_I32, TV_EXTENTS(2, 2), &padded);
+    TV_AUTO tv_view *bare = tv_zeros(TV_I32, TV_EXTENTS(2, 2), NULL);
+    tv_plan *plan = tv_plan_copy(planned, turned, NULL);
+    OK(tv_plan_run_views(plan, alike, src));
+    FAILS(tv_plan_run_views(plan, bare, src), TV_ERR_SHAPE, "padding");
+    tv_plan_free(plan);
+    TV_AUTO tv_view *all = tv_with_padding(alike);
+    CHECK(HOLDS(all, int32_t, 0, 0, 2, 3, 0, 1, 0, 0, 0, 0) && HOLDS(planned, int32_t, 0, 0, 0, 0));
+}
+
+RUN_TESTS(CASE(a_plan_runs_on_other_buffers_without_allocating),
+          CASE(a_plan_for_a_padded_tensor_takes_only_others_padded_alike))
