@@ -133,7 +133,8 @@ typedef struct tv_entry {
     const char *attributes;      ///< for Zarr
     const tv_encoding *encoding; ///< in place of that in the options
     /// The entry whose scales this holds, as in tv_member. Saving fails where the format would not
-    /// tie the two together.
+    /// tie the two together. Without this, an entry is not tied to another by its name, unless
+    /// one of them is a view of a file's codes or scales; only safetensors can hold such a pair.
     const char *scales_of;
     void *reserved[3];
 } tv_entry;

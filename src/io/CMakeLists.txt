@@ -1,7 +1,7 @@
 # tenview::io. A format whose libraries are missing is left out, and says so when it is used.
 add_library(tenview_io
-  companions.c directory_store.c file.c folder.c formats.c npy.c open.c raw.c rewrite.c save.c
-  support.c tensor.c)
+  companions.c directory_store.c entries.c file.c folder.c formats.c npy.c open.c raw.c rewrite.c
+  save.c support.c tensor.c)
 target_link_libraries(tenview_io PUBLIC tenview_core PRIVATE Threads::Threads)
 set_target_properties(tenview_io PROPERTIES OUTPUT_NAME tenview-io EXPORT_NAME io)
 add_library(tenview::io ALIAS tenview_io)

@@ -180,6 +180,14 @@ static tv_view *view_member(tv_file *file, const char *name, size_t member)
     return tvi_plain_view(c->shards[c->shard_of[member]], name);
 }
 
+static bool stands_alone(const tv_file *file, size_t member)
+{
+    const checkpoint *c = file->state;
+    const tv_file *shard = c->shards[c->shard_of[member]];
+    const tv_member *own = tvi_find_member(shard, file->members[member].name);
+    return shard->format->stands_alone(shard, (size_t)(own - shard->members));
+}
+
 static void close_checkpoint(tv_file *file)
 {
     checkpoint *c = file->state;
@@ -429,5 +437,6 @@ const tvi_format TVI_CHECKPOINT = {"safetensors",
                                    .open = open_checkpoint,
                                    .view = view_member,
                                    .close = close_checkpoint,
+                                   .stands_alone = stands_alone,
                                    .save = save_checkpoint,
                                    .main_file = find_main_file};

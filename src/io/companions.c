@@ -2,21 +2,18 @@
 // the codes. The size of a block is not recorded, and follows from the shapes.
 #include "io/companions.h"
 
-enum {
-    SCALE,
-    SCALE_INV,
-    ZERO_POINT,
-    BLOCK, ///< tenview's own, for the rare block that the shapes do not give
-    FIRST_REFUSED
-};
+static const char *const SUFFIXES[TVI_COMPANIONS] = {
+    "_scale", "_scale_inv", "_zero_point", "_scale_block", "_scale_2", "_global_scale", "_g_idx"};
 
-static const char *const SUFFIXES[] = {"_scale",   "_scale_inv",    "_zero_point", "_scale_block",
-                                       "_scale_2", "_global_scale", "_g_idx"};
+// Names -------------------------------------------------------------------------------------------
 
-#define TAKE_APART "save the real values, from astype, or the codes, from stored()"
+char *tvi_companion_name(const char *weight, tvi_companion kind)
+{
+    return tvi_print("%s%s", weight, SUFFIXES[kind]);
+}
 
 /// Outside safetensors, "x" and "x_scale" may have nothing to do with each other.
-static bool may_have_scales(const tvi_format *format, const char *name)
+bool tvi_may_have_scales(const tvi_format *format, const char *name)
 {
     return strcmp(format->name, "safetensors") == 0 ||
            (format->named && tvi_ends_with(name, "weight"));
@@ -31,25 +28,76 @@ static bool holds_codes(const tv_view *view)
                                        (bits <= 16 || tv_dtype_of(view) == TV_I32);
 }
 
-tv_status tvi_mark_companions(tv_file *file)
+/// Sets `*weight` to `name` without the suffix, if it has that and the rest may have scales.
+static tv_status strip_suffix(const tvi_format *format, const char *name, tvi_companion kind,
+                              char **weight)
 {
-    for (tv_member *m = file->members; m < file->members + file->count; m++) {
-        for (size_t i = 0; i < TVI_COUNT(SUFFIXES) && !m->is_group; i++) {
-            if (!tvi_ends_with(m->name, SUFFIXES[i]))
-                continue;
-            TVI_OWN char *name =
-                tvi_print("%.*s", (int)(strlen(m->name) - strlen(SUFFIXES[i])), m->name);
-            TVI_NEED(name);
-            const tv_member *weight = tvi_find_member(file, name);
-            if (!weight || weight->is_group || !may_have_scales(file->format, name))
-                continue;
-            TV_AUTO tv_view *view = tvi_plain_view(file, name);
-            TV_TRY(view ? TV_OK : tvi_only_mishap(tv_last_status()));
-            m->scales_of = holds_codes(view) ? weight->name : m->scales_of;
+    size_t length = strlen(name), tail = strlen(SUFFIXES[kind]);
+    if (length < tail || strcmp(name + length - tail, SUFFIXES[kind]) != 0)
+        return TV_OK;
+    char *rest = tvi_print("%.*s", (int)(length - tail), name);
+    TVI_NEED(rest);
+    if (tvi_may_have_scales(format, rest))
+        *weight = rest;
+    else
+        free(rest);
+    return TV_OK;
+}
+
+static tv_status has_scale(const tvi_neighbours *among, const char *weight, bool *answer)
+{
+    *answer = false;
+    for (tvi_companion kind = TVI_SCALE; !*answer && kind <= TVI_SCALE_INV; kind++) {
+        TVI_OWN char *name = tvi_companion_name(weight, kind);
+        TVI_NEED(name);
+        TV_AUTO tv_view *scale = NULL;
+        TV_TRY(among->find(among->context, name, &scale));
+        *answer = scale != NULL;
+    }
+    return TV_OK;
+}
+
+tv_status tvi_find_weight(const tvi_neighbours *among, const char *name, char **weight)
+{
+    for (tvi_companion kind = 0; !*weight && kind < TVI_COMPANIONS; kind++) {
+        TVI_OWN char *candidate = NULL;
+        TV_AUTO tv_view *codes = NULL;
+        TV_TRY(strip_suffix(among->format, name, kind, &candidate));
+        if (candidate)
+            TV_TRY(among->find(among->context, candidate, &codes));
+        bool tied = codes && holds_codes(codes);
+        // These two mean nothing alone.
+        if (tied && (kind == TVI_ZERO_POINT || kind == TVI_BLOCK))
+            TV_TRY(has_scale(among, candidate, &tied));
+        if (tied) {
+            *weight = candidate;
+            candidate = NULL;
         }
     }
     return TV_OK;
 }
+
+tv_status tvi_find_in_file(void *file, const char *name, tv_view **view)
+{
+    return (*view = tvi_plain_view(file, name)) ? TV_OK : tvi_only_mishap(tv_last_status());
+}
+
+tv_status tvi_mark_companions(tv_file *file)
+{
+    const tvi_format *format = file->format;
+    for (size_t i = 0; i < file->count; i++) {
+        tv_member *m = &file->members[i];
+        if (m->is_group || (format->stands_alone && format->stands_alone(file, i)))
+            continue;
+        TVI_OWN char *name = NULL;
+        TV_TRY(tvi_find_weight(&(tvi_neighbours){format, tvi_find_in_file, file}, m->name, &name));
+        const tv_member *weight = name ? tvi_find_member(file, name) : NULL;
+        m->scales_of = weight ? weight->name : NULL;
+    }
+    return TV_OK;
+}
+
+// Blocks ------------------------------------------------------------------------------------------
 
 static int64_t blocks_in(int64_t size, int64_t block)
 {
@@ -67,8 +115,7 @@ static void find_candidates(int64_t size, int64_t count, int64_t *exact, int64_t
         *power = 0;
 }
 
-/// False if the shapes allow no block, or more than one.
-static bool infer_block(const tv_extents *shape, const tv_extents *counts, tv_extents *block)
+bool tvi_infer_block(const tv_extents *shape, const tv_extents *counts, tv_extents *block)
 {
     int64_t powers[TV_MAX_RANK];
     block->rank = shape->rank;
@@ -103,159 +150,87 @@ static tv_status find_block(const tv_view *view, tv_view *stated, tv_quantizatio
         q->axis = counts.v[0] == shape.v[0] ? 0 : -1;
         return TV_OK;
     }
-    if (counts.rank == shape.rank && infer_block(&shape, &counts, &q->block))
+    if (counts.rank == shape.rank && tvi_infer_block(&shape, &counts, &q->block))
         return TV_OK;
     return TVI_REFUSE(TV_ERR_UNSUPPORTED, "scales of shape %s do not tell in which blocks %s lies",
                       tvi_shape_of(&counts).chars, tvi_shape_of(&shape).chars);
 }
 
-static tv_status find_companions(tv_file *file, const char *name, tv_view **found)
+// Views -------------------------------------------------------------------------------------------
+
+/// Gives the names of a weight's companions, by kind; and whether the tensor has any, or is one.
+static tv_status find_ties(tv_file *file, const char *name, const char **names, bool *tied)
 {
-    for (size_t i = 0; i < TVI_COUNT(SUFFIXES); i++) {
-        TVI_OWN char *other = tvi_print("%s%s", name, SUFFIXES[i]);
+    const tv_member *members;
+    size_t count;
+    TV_TRY(tv_file_list(file, &members, &count));
+    const tv_member *own = tvi_find_member(file, name);
+    *tied = own && own->scales_of;
+    for (tvi_companion kind = 0; own && kind < TVI_COMPANIONS; kind++) {
+        TVI_OWN char *other = tvi_companion_name(name, kind);
         TVI_NEED(other);
         const tv_member *member = tvi_find_member(file, other);
-        if (member && i >= FIRST_REFUSED)
+        names[kind] = member && member->scales_of == own->name ? member->name : NULL;
+        *tied |= names[kind] != NULL;
+    }
+    return TV_OK;
+}
+
+static tv_status open_companions(tv_file *file, const char *const *names, tv_view **found)
+{
+    for (tvi_companion kind = 0; kind < TVI_COMPANIONS; kind++) {
+        if (names[kind] && kind >= TVI_FIRST_REFUSED)
             return TVI_REFUSE(TV_ERR_UNSUPPORTED, "tenview does not know the scheme of '%s'",
-                              other);
-        if (member && !member->is_group)
-            TVI_NEED(found[i] = tvi_plain_view(file, other));
+                              names[kind]);
+        if (names[kind])
+            TVI_NEED(found[kind] = tvi_plain_view(file, names[kind]));
     }
     return TV_OK;
 }
 
 static tv_status quantize(tv_view *view, tv_view *const *found, tv_view **result)
 {
-    tv_quantization q = {.scales = found[SCALE] ? found[SCALE] : found[SCALE_INV],
-                         .zero_points = found[ZERO_POINT]};
-    if (found[SCALE] && found[SCALE_INV])
+    tv_quantization q = {.scales = found[TVI_SCALE] ? found[TVI_SCALE] : found[TVI_SCALE_INV],
+                         .zero_points = found[TVI_ZERO_POINT]};
+    if (found[TVI_SCALE] && found[TVI_SCALE_INV])
         return TVI_REFUSE(TV_ERR_FORMAT, "it has both a _scale and a _scale_inv");
     if (q.scales && tv_dtype_kind(tv_dtype_of(q.scales)) != TV_KIND_FLOAT)
         return TVI_REFUSE(TV_ERR_UNSUPPORTED, "its scales are %s, as in a packed scheme",
                           tv_dtype_name(tv_dtype_of(q.scales)));
     if (q.scales)
-        TV_TRY(find_block(view, found[BLOCK], &q));
+        TV_TRY(find_block(view, found[TVI_BLOCK], &q));
     TVI_NEED(*result = q.scales ? tv_quantized(view, &q) : tv_retain(view));
     return TV_OK;
 }
 
-tv_view *tvi_apply_companions(tv_file *file, const char *name, tv_view *view)
+static tv_view *with_scales(tv_file *file, const char *name, const char *const *names,
+                            tv_view *view)
 {
-    if (!may_have_scales(file->format, name) || !holds_codes(view))
-        return tv_retain(view);
-    const tv_member *members;
-    size_t count;
-    if (tv_file_list(file, &members, &count) != TV_OK)
-        return NULL;
-    tv_view *found[FIRST_REFUSED] = {NULL}, *result = NULL;
-    tv_status status = find_companions(file, name, found);
+    tv_view *found[TVI_FIRST_REFUSED] = {NULL}, *result = NULL;
+    tv_status status = open_companions(file, names, found);
     if (status == TV_OK)
         status = quantize(view, found, &result);
-    for (int i = 0; i < FIRST_REFUSED; i++)
+    for (int i = 0; i < TVI_FIRST_REFUSED; i++)
         tv_release(found[i]);
     if (status != TV_OK)
         tv_fail(status, "%s:%s: cannot apply its scales: %s", file->path, name, tv_last_error());
     return result;
 }
 
-tv_status tvi_add_entry(tvi_entries *list, const tv_entry *entry, char *name)
+tv_view *tvi_apply_companions(tv_file *file, const char *name, tv_view *view)
 {
-    if (!name || tvi_make_room(&list->entries, list->count, sizeof *entry) != TV_OK) {
-        free(name);
-        return TV_ERR_MEMORY;
+    bool may_be_weight = tvi_may_have_scales(file->format, name) && holds_codes(view);
+    bool applies = may_be_weight && !file->options.ignore_scales, tied = false;
+    const char *names[TVI_COMPANIONS] = {NULL};
+    // Zarr's list is not made unless it can matter.
+    if (may_be_weight || !file->format->list || strcasestr(name, "weight_")) {
+        tv_status status = find_ties(file, name, names, &tied);
+        if ((applies ? status : tvi_only_mishap(status)) != TV_OK)
+            return NULL;
     }
-    tv_entry *added = &list->entries[list->count++];
-    *added = *entry;
-    added->name = name;
-    tv_retain(added->view);
-    return TV_OK;
-}
-
-/// Adds `values`, or else one number, in a shape and type.
-static tv_status add_companion(tvi_entries *list, const char *name, int kind, tv_view *values,
-                               float number, const tv_extents *shape, tv_dtype dtype)
-{
-    static const tv_encoding PLAIN;
-    TV_AUTO tv_view *source = values ? tv_reshape(values, shape)
-                                     : tv_wrap(&number, sizeof number, TV_F32, TV_EXTENTS(), NULL);
-    TV_AUTO tv_view *tensor = tv_empty(dtype, shape, NULL);
-    TV_TRY(tv_copy(tensor, source, NULL));
-    return tvi_add_entry(list, &(tv_entry){.view = tensor, .encoding = &PLAIN},
-                         tvi_print("%s%s", name, SUFFIXES[kind]));
-}
-
-static bool shapes_give_block(const tv_extents *shape, const tv_extents *counts,
-                              const tv_extents *block)
-{
-    tv_extents inferred;
-    bool same = infer_block(shape, counts, &inferred);
-    for (int i = 0; same && i < shape->rank; i++)
-        same = counts->v[i] == 1 || inferred.v[i] == block->v[i];
-    return same;
-}
-
-static tv_status add_parameters(tvi_entries *list, const char *name, const tv_view *view,
-                                tv_quantization *q)
-{
-    tv_extents shape = tv_shape(view), counts = tv_shape(q->scales);
-    for (int i = 0; i < q->skip.rank; i++)
-        if (q->skip.v[i] != 0)
-            return TVI_REFUSE(TV_ERR_UNSUPPORTED,
-                              "'%s' starts inside a block of its scales, which no file can say; "
-                              "convert it to a float type, or quantize it anew",
-                              name);
-    if (q->scales && q->block.rank == 0)
-        for (counts.rank = 0; counts.rank < shape.rank; counts.rank++)
-            counts.v[counts.rank] = counts.rank == q->axis ? shape.v[q->axis] : 1;
-    TV_TRY(add_companion(list, name, SCALE, q->scales, q->scale, &counts, TV_F32));
-    if (q->zero_points || q->zero_point != 0)
-        TV_TRY(add_companion(
-            list, name, ZERO_POINT, q->zero_points, q->zero_point, &counts,
-            tv_dtype_kind(tv_dtype_of(view)) == TV_KIND_FLOAT ? TV_F32 : tv_dtype_of(view)));
-    if (q->block.rank == 0 || shapes_give_block(&shape, &counts, &q->block))
-        return TV_OK;
-    TV_AUTO tv_view *block =
-        tv_wrap(q->block.v, sizeof q->block.v, TV_I64, TV_EXTENTS(shape.rank), NULL);
-    TVI_NEED(block);
-    return add_companion(list, name, BLOCK, block, 0, TV_EXTENTS(shape.rank), TV_I64);
-}
-
-static tv_status check_place_for_scales(const tvi_format *format, const char *name)
-{
-    if (may_have_scales(format, name))
-        return TV_OK;
-    if (*name && format->named)
-        return TVI_REFUSE(TV_ERR_UNSUPPORTED,
-                          "the format cannot hold scales for '%s', whose name does not end in "
-                          "'weight', as .safetensors can; " TAKE_APART,
-                          name);
-    return TVI_REFUSE(TV_ERR_UNSUPPORTED,
-                      "the format cannot hold scales, as .safetensors can; " TAKE_APART);
-}
-
-tv_status tvi_add_with_companions(tvi_entries *list, const tvi_format *format,
-                                  const tv_entry *entry, char *name)
-{
-    if (!tv_is_quantized(entry->view)) {
-        TV_TRY(tvi_add_entry(list, entry, name));
-        return entry->scales_of ? check_place_for_scales(format, entry->scales_of) : TV_OK;
-    }
-    TV_AUTO tv_view *codes = tv_stored(entry->view);
-    tv_entry plain = *entry;
-    plain.view = codes;
-    TV_TRY(tvi_add_entry(list, &plain, name));
-    TVI_NEED(codes);
-    TV_TRY(check_place_for_scales(format, name));
-    __attribute__((cleanup(tv_quantization_release))) tv_quantization q;
-    TV_TRY(tv_quantization_of(entry->view, &q));
-    return add_parameters(list, name, entry->view, &q);
-}
-
-void tvi_entries_free(tvi_entries *list)
-{
-    for (size_t i = 0; i < list->count; i++) {
-        free((char *)list->entries[i].name);
-        tv_release(list->entries[i].view);
-    }
-    free(list->entries);
+    tv_view *result = applies ? with_scales(file, name, names, view) : tv_retain(view);
+    tvi_tensor *tensor = tvi_tensor_of(view);
+    if (tensor)
+        tensor->is_tied = tied && result == view;
+    return result;
 }

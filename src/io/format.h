@@ -14,6 +14,9 @@ typedef struct tvi_saving {
     bool replace;
 } tvi_saving;
 
+/// The `scales_of` of such an entry that has the name of another's scales, but is none.
+extern const char TVI_STANDS_ALONE[];
+
 typedef struct tvi_format {
     const char *name;
     const char *needs; ///< if this build lacks the format, the libraries that it takes
@@ -28,6 +31,8 @@ typedef struct tvi_format {
     /// list.
     tv_view *(*view)(tv_file *file, const char *name, size_t member);
     void (*close)(tv_file *file); ///< also after `open` has failed
+    /// Whether a member was saved as TVI_STANDS_ALONE. NULL if the format cannot record that.
+    bool (*stands_alone)(const tv_file *file, size_t member);
 
     /// Fills a new file; or else, `save` does all of the saving.
     tv_status (*write)(const tvi_saving *saving, const tvi_file *file);
@@ -79,6 +84,7 @@ typedef struct tvi_tensor {
     char *label;          ///< "path" or "path:name", for messages
     tv_encoding encoding; ///< on the axes of the storage
     char codec[2 * TVI_CODEC_NAME_SIZE];
+    bool is_tied; ///< it is a weight's codes or scales, and the user has it as a plain tensor
     /// For a tensor in a directory: fails if that is no longer the one that was opened.
     tv_status (*check_identity)(const struct tvi_tensor *tensor);
 } tvi_tensor;

@@ -224,7 +224,7 @@ tv_view *tv_file_view(tv_file *file, const char *name)
     if (file->options.map && !tv_supports(view, TV_CAN_ACCESS_MEMORY))
         return TVI_REFUSE_NULL(TV_ERR_CAPABILITY,
                                "%s: cannot be mapped: it is compressed or chunked", file->path);
-    return file->options.ignore_scales ? tv_retain(view) : tvi_apply_companions(file, name, view);
+    return tvi_apply_companions(file, name, view);
 }
 
 tv_view *tv_open(const char *path, const tv_open_options *options)

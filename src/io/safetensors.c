@@ -7,6 +7,9 @@
 
 #define METADATA "__metadata__"
 
+/// With a tensor's name after it, a key of the metadata: that tensor is no other's scales.
+#define ALONE "tenview.not_scales:"
+
 /// In the order of the reference writer, which puts the last first, and so aligns them all.
 static const struct {
     const char *name;
@@ -40,7 +43,13 @@ typedef struct slot {
     int64_t end;
     const char *name; ///< while the header is read
     char type[16];
+    bool stands_alone;
 } slot;
+
+static bool is_own_key(const char *key)
+{
+    return strncmp(key, ALONE, strlen(ALONE)) == 0;
+}
 
 // Reading -----------------------------------------------------------------------------------------
 
@@ -99,18 +108,38 @@ static tv_status add_slots(tv_file *file, slot *slots, size_t count, int64_t sta
     return TV_OK;
 }
 
+static tv_status find_if_alone(json_object *metadata, slot *s)
+{
+    TVI_OWN char *key = tvi_print(ALONE "%s", s->name);
+    TVI_NEED(key);
+    s->stands_alone = tvi_json_string(metadata, key) != NULL;
+    return TV_OK;
+}
+
+static tv_status take_attributes(tv_file *file, json_object *metadata)
+{
+    TVI_JSON *attributes = tvi_json_object();
+    TVI_NEED(attributes);
+    TVI_JSON_EACH (entry, metadata)
+        if (!is_own_key(entry.key))
+            TV_TRY(tvi_json_share(attributes, entry.key, entry.val));
+    return tvi_json_copy_text(attributes, &file->attributes);
+}
+
 static tv_status parse_header(tv_file *file, json_object *header, int64_t start)
 {
+    json_object *metadata = tvi_json_get(header, METADATA, json_type_object);
+    if (metadata)
+        TV_TRY(take_attributes(file, metadata));
     slot *slots = NULL;
     size_t count = 0;
     TVI_JSON_EACH (entry, header) {
-        if (strcmp(entry.key, METADATA) == 0) {
-            TV_TRY(tvi_json_copy_text(entry.val, &file->attributes));
+        if (strcmp(entry.key, METADATA) == 0)
             continue;
-        }
         TV_TRY(tvi_make_room(&file->state, count, sizeof *slots));
         slots = file->state;
         slots[count] = (slot){.name = entry.key};
+        TV_TRY(find_if_alone(metadata, &slots[count]));
         if (parse_slot(entry.val, &slots[count++]) != TV_OK)
             return tv_fail(tv_last_status(), "tensor '%s': %s", entry.key, tv_last_error());
     }
@@ -151,6 +180,11 @@ static tv_view *view_member(tv_file *file, const char *name, size_t member)
     return tvi_raw_view(file, name, &file->file, &s->layout, NULL, NULL);
 }
 
+static bool stands_alone(const tv_file *file, size_t member)
+{
+    return ((const slot *)file->state)[member].stands_alone;
+}
+
 static void close_file(tv_file *file)
 {
     free(file->state);
@@ -180,6 +214,8 @@ static tv_status describe_metadata(json_object *header, const char *text)
     json_object *metadata = tvi_json_put_object(header, METADATA);
     TVI_NEED(metadata);
     TVI_JSON_EACH (entry, attributes) {
+        if (is_own_key(entry.key))
+            continue;
         TVI_OWN char *printed = tvi_json_print(entry.val, JSON_C_TO_STRING_SPACED, &(size_t){});
         TVI_NEED(printed);
         TV_TRY(tvi_json_put(metadata, entry.key,
@@ -188,6 +224,15 @@ static tv_status describe_metadata(json_object *header, const char *text)
                                 : json_object_new_string(printed)));
     }
     return TV_OK;
+}
+
+static tv_status note_alone(json_object *header, const char *name)
+{
+    TVI_OWN char *key = tvi_print(ALONE "%s", name);
+    TVI_NEED(key);
+    json_object *metadata = tvi_json_get(header, METADATA, json_type_object);
+    return tvi_json_put_string(metadata ? metadata : tvi_json_put_object(header, METADATA), key,
+                               "true");
 }
 
 static tv_status describe_tensor(json_object *header, const tv_entry *entry, int64_t *offset)
@@ -224,6 +269,9 @@ static tv_status write_file(const tvi_saving *saving, const tvi_file *file)
     TVI_NEED(header);
     if (saving->options->attributes)
         TV_TRY(describe_metadata(header, saving->options->attributes));
+    for (size_t i = 0; i < saving->count; i++)
+        if (entries[i].scales_of == TVI_STANDS_ALONE)
+            TV_TRY(note_alone(header, entries[i].name));
     int64_t offset = 0;
     for (size_t i = 0; i < saving->count; i++)
         TV_TRY(describe_tensor(header, &entries[i], &offset));
@@ -238,6 +286,7 @@ static tv_status write_file(const tvi_saving *saving, const tvi_file *file)
                              saving->options->copy);
 }
 
-const tvi_format TVI_SAFETENSORS = {"safetensors",          .named = true,      .updates = true,
-                                    .has_attributes = true, .open = open_file,  .view = view_member,
-                                    .close = close_file,    .write = write_file};
+const tvi_format TVI_SAFETENSORS = {
+    "safetensors",      .named = true,       .updates = true,     .has_attributes = true,
+    .open = open_file,  .view = view_member, .close = close_file, .stands_alone = stands_alone,
+    .write = write_file};

@@ -1,5 +1,5 @@
 // Saving and creating: checks what is asked against the format, and hands it over.
-#include "io/companions.h"
+#include "io/entries.h"
 #include "io/folder.h"
 #include "io/formats.h"
 #include "io/rewrite.h"
@@ -95,24 +95,25 @@ static tv_status check_saving(const tvi_format *format, const tvi_saving *saving
     return TV_OK;
 }
 
-static bool has_entry(const tvi_entries *list, size_t count, const char *name)
+static tv_entry *find_entry(const tvi_entries *list, size_t count, const char *name)
 {
     for (size_t i = 0; name && i < count; i++)
         if (strcmp(list->entries[i].name, name) == 0)
-            return true;
-    return false;
+            return &list->entries[i];
+    return NULL;
 }
 
-static tv_status keep_tensor(tv_file *old, const char *name, tvi_entries *list)
+static tv_status keep_tensor(tv_file *old, const tv_member *member, tvi_entries *list)
 {
     static const tv_encoding STORED, DEFLATED = {.codec = "deflate"};
-    TV_AUTO tv_view *view = tvi_plain_view(old, name);
+    TV_AUTO tv_view *view = tvi_plain_view(old, member->name);
     TVI_NEED(view);
     const tvi_tensor *tensor = tvi_tensor_of(view);
     TV_TRY(tvi_begin_carrying(tensor->file));
-    return tvi_add_entry(
-        list, &(tv_entry){.view = view, .encoding = *tensor->codec ? &DEFLATED : &STORED},
-        tvi_print("%s", name));
+    tv_entry entry = {.view = view,
+                      .encoding = *tensor->codec ? &DEFLATED : &STORED,
+                      .scales_of = member->scales_of};
+    return tvi_add_entry(list, &entry, tvi_print("%s", member->name));
 }
 
 /// Adds the tensors of the old file that are not being replaced.
@@ -128,10 +129,16 @@ static tv_status keep_others(tv_file *old, const tvi_format *format, bool replac
                           old->stranger);
     size_t added = list->count;
     for (const tv_member *m = old->members; m < old->members + old->count; m++) {
-        if (has_entry(list, added, m->name) && !replace)
+        tv_entry *successor = find_entry(list, added, m->name);
+        if (successor && !replace)
             return TVI_REFUSE(TV_ERR_EXISTS, "%s: the tensor '%s' exists", old->path, m->name);
-        if (!has_entry(list, added, m->name) && !has_entry(list, added, m->scales_of))
-            TV_TRY(keep_tensor(old, m->name, list));
+        // Scales go with a weight that is replaced, and what takes their own place is scales.
+        if (find_entry(list, added, m->scales_of))
+            continue;
+        if (!successor)
+            TV_TRY(keep_tensor(old, m, list));
+        else if (m->scales_of)
+            successor->scales_of = m->scales_of;
     }
     return TV_OK;
 }
@@ -194,6 +201,7 @@ static tv_status save_list(const tvi_format *format, tvi_saving saving, tvi_entr
     saving.entries = list->entries;
     saving.count = list->count;
     TV_TRY(check_saving(format, &saving));
+    TV_TRY(tvi_keep_apart(list, format));
     return format->save ? format->save(&saving) : tvi_save_file(format, &saving);
 }
 

@@ -13,7 +13,7 @@ import pytest
 import zarr
 from oracle import assert_same, counting, dtype
 from PIL import Image
-from test_safetensors import assert_same_tensors, load
+from test_safetensors import assert_same_tensors, load, save_as_others_do
 
 import tenview as tv
 
@@ -29,7 +29,7 @@ SCALED = {"w.weight": CODES, "w.weight_scale_inv": np.array([[0.5, 3]], BF16), "
 @pytest.fixture(autouse=True)
 def files(in_folder):
     tv.save("m.safetensors", MODEL, attributes={"format": "pt"})
-    tv.save("q.safetensors", SCALED)
+    save_as_others_do("q.safetensors", SCALED)
     tv.save("v.npy", counting(10, 20, 30, name="uint16"))
 
 
@@ -77,17 +77,17 @@ def test_scales_are_applied_or_kept_but_never_dropped(cli):
 @pytest.mark.parametrize("path", ["o.npz", "o.zarr"])
 def test_scales_do_not_go_where_nothing_ties_them_to_their_codes(cli, path):
     codes = counting(6, 8, name="int8")
-    tv.save("w.safetensors", {"w": codes, "w_scale": np.float32([2])})
+    save_as_others_do("w.safetensors", {"w": codes, "w_scale": np.float32([2])})
     message = cli("copy", "w.safetensors", path, status=2).stderr
     assert "cannot hold scales for 'w'" in message and "--dtype float32" in message
-    tv.save("w.safetensors", {"weight": codes, "weight_scale": np.float32([2])})
+    save_as_others_do("w.safetensors", {"weight": codes, "weight_scale": np.float32([2])})
     cli("copy", "w.safetensors", path)
     assert_same(tv.open(path), codes * np.float32(2))
 
 
 def test_a_pattern_takes_along_scales_that_cannot_be_applied(cli):
     tensors = SCALED | {"w.weight_scale_2": np.float32([2])}
-    tv.save("two.safetensors", tensors)
+    save_as_others_do("two.safetensors", tensors)
     cli("copy", "two.safetensors:*.weight", "o.safetensors")
     assert sorted(load("o.safetensors")) == sorted(tensors.keys() - {"b"})
 

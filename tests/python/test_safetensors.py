@@ -36,9 +36,20 @@ def assert_same_tensors(actual, expected):
         assert_same(actual[name], expected[name], name)
 
 
-def with_header(header, data=b""):
+def save_as_others_do(path, tensors):
+    """With nothing in the metadata, and in types that the reference's NumPy side lacks."""
+    types = {dtype(name): code for code, name in NAMES.items()}
+    header, data = {}, b""
+    for name, x in tensors.items():
+        offsets = [len(data), len(data) + x.nbytes]
+        header[name] = {"dtype": types[x.dtype], "shape": x.shape, "data_offsets": offsets}
+        data += x.tobytes()
+    with_header(header, data, path)
+
+
+def with_header(header, data=b"", path="x.safetensors"):
     text = json.dumps(header).encode()
-    Path("x.safetensors").write_bytes(struct.pack("<Q", len(text)) + text + data)
+    Path(path).write_bytes(struct.pack("<Q", len(text)) + text + data)
 
 
 def test_saving_writes_the_bytes_that_safetensors_writes():
@@ -153,7 +164,7 @@ CODES = (counting(201, 301) % 200 - 100).astype(dtype("float8_e4m3fn"))
 )
 def test_scales_beside_a_weight_are_applied(suffix, shape, block):
     scales = np.asarray(counting(*shape, name="float32") + 0.5, "f4")
-    tv.save("x.safetensors", {"w.weight": CODES, "w.weight" + suffix: scales})
+    save_as_others_do("x.safetensors", {"w.weight": CODES, "w.weight" + suffix: scales})
     spread = np.kron(np.atleast_2d(scales), np.ones(block, "f4"))[:201, :301]
     assert list(tv.File("x.safetensors")) == ["w.weight"]
     assert_same(tv.open("x.safetensors"), CODES.astype("f4") * spread)
@@ -189,6 +200,88 @@ def test_scales_are_never_dropped(path):
     ],
 )
 def test_scales_that_cannot_be_applied_are_refused(others, cause):
-    tv.save("x.safetensors", {"w": CODES} | others)
+    save_as_others_do("x.safetensors", {"w": CODES} | others)
     with pytest.raises(tv.Error, match=f"x.safetensors:w: .*{cause}"):
         tv.open("x.safetensors", "w")
+
+
+PAIR = {"weight": counting(4, 3, name="int8"), "weight_scale": np.float32([[2], [3], [4], [5]])}
+REAL = PAIR["weight"] * PAIR["weight_scale"]
+
+
+@pytest.mark.parametrize("other", ["x_scale", "x_scale_inv", "x_g_idx"])
+@pytest.mark.parametrize(("path", "options"), [("x.safetensors", {}), ("m/", {"shard_size": 1})])
+def test_plain_tensors_with_the_names_of_scales_read_back_as_they_were(path, options, other):
+    tensors = {"x": PAIR["weight"], "between": REAL, other: PAIR["weight_scale"]}
+    tv.save(path, tensors, attributes={"k": "v"}, **options)
+    assert_same_tensors(tv.File(path), tensors)
+    tv.save(path, REAL, name="added")
+    tv.save("copy.safetensors", tv.File(path, scales=False))
+    for file in (tv.File(path), tv.File("copy.safetensors"), load_file("copy.safetensors")):
+        assert_same_tensors(file, tensors | {"added": REAL})
+    assert tv.File(path).attributes() == {"k": "v"}
+
+
+def test_the_command_line_does_not_tie_unrelated_tensors(cli):
+    tensors = {"x": PAIR["weight"], "x_scale": PAIR["weight_scale"]}
+    np.savez("a.npz", **tensors)
+    cli("copy", "a.npz", "b.safetensors")
+    cli("copy", "b.safetensors", "c.safetensors")
+    assert_same_tensors(tv.File("c.safetensors"), tensors)
+
+
+@pytest.mark.parametrize("names", [list(PAIR), list(PAIR)[::-1]])
+def test_adding_a_tensor_ties_nothing(names):
+    for name in names:
+        tv.save("x.safetensors", PAIR[name], name=name)
+    assert_same_tensors(tv.File("x.safetensors"), PAIR)
+
+
+@pytest.mark.parametrize("path", ["x.npz", "x.zarr"])
+@pytest.mark.parametrize("names", [list(PAIR), list(PAIR)[::-1]])
+def test_formats_that_cannot_keep_a_pair_apart_refuse_it(path, names):
+    cause = "'weight_scale' would be read as scales of 'weight'"
+    with pytest.raises(tv.UnsupportedError, match=cause):
+        tv.save(path, PAIR)
+    first, second = names
+    tv.save(path, PAIR[first], name=first)
+    with pytest.raises(tv.UnsupportedError, match=cause):
+        tv.save(path, PAIR[second], name=second)
+    assert_same_tensors(tv.File(path), {first: PAIR[first]})
+
+
+@pytest.mark.parametrize("ending", ["safetensors", "npz", "zarr"])
+def test_codes_and_scales_that_are_copied_as_plain_tensors_stay_tied(ending):
+    save_file(PAIR, "theirs.safetensors")
+    tv.save(f"a.{ending}", tv.File("theirs.safetensors", scales=False))
+    plain = tv.File(f"a.{ending}", scales=False)
+    tv.save(f"b.{ending}", {**plain, "weight_scale": plain["weight_scale"].astype("float16")})
+    for name in ("weight_scale", "weight"):
+        tv.save(f"c.{ending}", plain[name], name=name)
+    for stem in "abc":
+        assert_same(tv.open(f"{stem}.{ending}"), REAL)
+
+
+@pytest.mark.parametrize("path", ["x.safetensors", "x.npz", "x.zarr"])
+def test_scales_can_be_replaced_and_outlast_an_addition(path):
+    tv.save(path, {"weight": tv.view(PAIR["weight"]).quantized(0.5)})
+    tv.save(path, PAIR["weight_scale"], name="weight_scale")
+    tv.save(path, REAL, name="added")
+    assert_same_tensors(tv.File(path), {"weight": REAL, "added": REAL})
+
+
+def test_a_mark_among_the_attributes_does_not_untie_a_quantized_view():
+    tv.save("x.safetensors", PAIR)
+    with safetensors.safe_open("x.safetensors", "np") as file:
+        marks = file.metadata()
+    assert marks == {"tenview.not_scales:weight_scale": "true"}
+    view = tv.view(PAIR["weight"]).quantized(PAIR["weight_scale"][:, 0], axis=0)
+    tv.save("x.safetensors", {"weight": view}, attributes=marks)
+    assert_same(tv.open("x.safetensors"), REAL)
+
+
+@pytest.mark.parametrize("other", ["weight_zero_point", "weight_scale_block", "weight_SCALE"])
+def test_a_tensor_that_is_not_applied_is_listed(other):
+    tensors = {"weight": PAIR["weight"], other: PAIR["weight_scale"]}
+    save_file(tensors, "x.safetensors")
+    assert_same_tensors(tv.File("x.safetensors"), tensors)

@@ -1,6 +1,7 @@
 // Saving arrays and groups. They are written into a hidden directory, which then takes its place in
 // the hierarchy with one rename.
 #include "io/directory_store.h"
+#include "io/entries.h"
 #include "io/folder.h"
 #include "io/formats.h"
 #include "io/zarr/array.h"
@@ -193,6 +194,23 @@ static tv_status save_to_folder(writer *w, const char *target, size_t root, tvi_
     return tvi_zarr_reconsolidate(target);
 }
 
+/// An array that is added alone must not get scales, or become them, by its name. `root` is the
+/// length of the store's part of the path.
+static tv_status check_neighbours(const tvi_saving *saving, size_t root, const char *prefix)
+{
+    if (saving->count != 1 || *saving->entries->name || !strcasestr(prefix, "weight"))
+        return TV_OK;
+    TVI_OWN char *path = tvi_print("%.*s", (int)root, saving->path);
+    TVI_OWN char *name = tvi_print("%.*s", (int)strlen(prefix) - 1, prefix);
+    TVI_NEED(path && name);
+    tv_file *file =
+        tvi_file_open_as(path, &(tv_open_options){.store = saving->options->store}, &TVI_ZARR);
+    tv_status status = file ? tvi_check_apart(file, name, saving->entries->view)
+                            : tvi_only_mishap(tv_last_status());
+    tv_file_close(file);
+    return status;
+}
+
 tv_status tvi_zarr_save(const tvi_saving *saving)
 {
     const tv_write_options *options = saving->options;
@@ -209,6 +227,7 @@ tv_status tvi_zarr_save(const tvi_saving *saving)
     TVI_OWN char *prefix = name ? tvi_node_prefix(name) : NULL;
     TVI_NEED(prefix);
     TV_TRY(check_name(prefix));
+    TV_TRY(check_neighbours(saving, root, prefix));
     if (options->store)
         return save_to_store(&w, prefix);
 
