@@ -1,4 +1,4 @@
-// Views of Python objects. NumPy arrays and numbers are taken here, for speed; tenview._adopt
+// Views of Python objects. Plain NumPy arrays and numbers are taken here, for speed; tenview._adopt
 // decides about the rest, and comes back for buffers and capsules.
 #include "binding.h"
 
@@ -132,11 +132,13 @@ tv_view *to_view(PyObject *object, bool as_source)
 {
     if (Py_TYPE(object) == view_type)
         return tv_retain(view_of(object));
-    if (ndarray_type && PyObject_TypeCheck(object, ndarray_type))
+    if (Py_TYPE(object) == ndarray_type)
         return from_ndarray(object);
     if (as_source && (PyLong_Check(object) || PyFloat_Check(object) || PyComplex_Check(object)))
         return from_number(object);
     OWNED *adopted = call_support("adopt", "(ON)", object, PyBool_FromLong(as_source));
+    if (adopted && ndarray_type && PyObject_TypeCheck(adopted, ndarray_type))
+        return from_ndarray(adopted);
     return adopted ? to_view(adopted, false) : NULL;
 }
 

@@ -32,13 +32,23 @@ def _has_buffer(x: Any) -> bool:
     return True
 
 
+def _check_unmasked(array: Any) -> None:
+    masked_arrays = sys.modules.get("numpy.ma")
+    # Records are refused later, for their type.
+    if masked_arrays and not array.dtype.names and masked_arrays.is_masked(array):
+        raise DTypeError(
+            "the array has masked elements, and a view has no mask: pass its .filled(value), "
+            "or its .data for what lies under the mask"
+        )
+
+
 def _convert(x: object) -> object:
     try:
         import numpy
     except ImportError:
         raise DTypeError(f"reading a {type(x).__name__} needs NumPy") from None
     try:
-        array = numpy.asarray(x)
+        array = numpy.asanyarray(x)
     except ValueError as error:
         raise DTypeError(f"cannot read this {type(x).__name__} as a tensor: {error}") from error
     if array.dtype.kind in "OSU":
@@ -55,6 +65,7 @@ def adopt(x: Any, as_source: bool) -> object:
     if numpy and issubclass(type(x), numpy.ndarray):
         if int(numpy.__version__.partition(".")[0]) > 2:
             raise UnsupportedError(f"this tenview does not know NumPy {numpy.__version__}")
+        _check_unmasked(x)
         _core.learn_ndarray(numpy.ndarray)
         return x
     if hasattr(x, "__dlpack__"):
@@ -66,7 +77,7 @@ def adopt(x: Any, as_source: bool) -> object:
     if all(hasattr(x, name) for name in ("shape", "dtype", "__getitem__")):
         return storage(x)
     if as_source:
-        return _convert(x)
+        return adopt(_convert(x), False)
     raise DTypeError(
         f"cannot view a {type(x).__name__}: expected an array, a DLPack or buffer object, or "
         "something with shape, dtype and slicing"

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypedDict, Unpack
 
 from tenview import _core
 from tenview._errors import ArgumentError, DTypeError, MissingError, NotFoundError
+from tenview._memory import is_big_endian
 
 _Path = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 _Extents = int | Sequence[int]
@@ -44,11 +45,11 @@ def _is_writable(mode: str) -> bool:
     return mode == "r+"
 
 
-def _choose(what: str, given: str, if_false: Sequence[str], if_true: Sequence[str]) -> bool:
-    word = str(given).strip().lower()
-    if word not in (*if_false, *if_true):
-        raise ArgumentError(f"{what} is {if_false[0]!r} or {if_true[0]!r}, not {given!r}")
-    return word in if_true
+def _is_fortran(order: str) -> bool:
+    letter = str(order).strip().upper()
+    if letter not in ("C", "F"):
+        raise ArgumentError(f"order is 'C' or 'F', not {order!r}")
+    return letter == "F"
 
 
 def _plain(value: Any) -> object:
@@ -90,10 +91,7 @@ def open(
     """
     raw = None
     if dtype is not None:
-        # NumPy's types carry a byte order of their own.
-        big = _choose("byte_order", byte_order, ("little", "<"), ("big", ">"))
-        big = big or getattr(dtype, "byteorder", None) == ">"
-        fortran = _choose("order", order, ("c",), ("f",))
+        big, fortran = is_big_endian(byte_order, dtype), _is_fortran(order)
         raw = dtype, -1 if shape is None else shape, offset, big, fortran
     elif shape is not None or (offset, byte_order, order) != (0, "little", "C"):
         raise ArgumentError("shape, offset, byte_order and order are for raw data: add its dtype")

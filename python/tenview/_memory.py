@@ -9,6 +9,14 @@ from tenview._errors import ArgumentError
 _IS_BIG_ENDIAN = {"little": False, "<": False, "native": False, "=": False, "big": True, ">": True}
 
 
+def is_big_endian(byte_order: str, dtype: object) -> bool:
+    big = _IS_BIG_ENDIAN.get(str(byte_order).strip().lower())
+    if big is None:
+        raise ArgumentError(f"byte_order is 'little', 'big' or 'native', not {byte_order!r}")
+    # NumPy's types carry a byte order of their own.
+    return big or getattr(dtype, "byteorder", None) == ">"
+
+
 def from_buffer(
     buffer: object,
     dtype: object,
@@ -28,9 +36,7 @@ def from_buffer(
     `in_bits`, it and the strides count bits. Elements of 4 bits lie two to a byte, the first in the
     low half, unless they are `unpacked`.
     """
-    big_endian = _IS_BIG_ENDIAN.get(str(byte_order).strip().lower())
-    if big_endian is None:
-        raise ArgumentError(f"byte_order is 'little', 'big' or 'native', not {byte_order!r}")
+    big_endian = is_big_endian(byte_order, dtype)
     plain = _core.from_bytes(
         buffer, dtype, shape, strides, offset, big_endian, padding, in_bits, unpacked
     )

@@ -31,7 +31,7 @@ class _Adapter:
         if not hasattr(result, "__dlpack__") and not isinstance(result, _core.View):
             import numpy
 
-            result = numpy.asarray(result)
+            result = numpy.asanyarray(result)
         block = _core.view(result)
         name = type(self.target).__name__
         if block.shape != size:

@@ -220,3 +220,40 @@ def test_a_long_chain_of_wrappings_is_released(python, export):
     """)
         == "None"
     )
+
+
+class Converts:
+    def __init__(self, x):
+        self.x = x
+
+    def __array__(self, dtype=None, copy=None):
+        return self.x
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        tv.view,
+        lambda x: tv.copy(np.zeros(3), x),
+        lambda x: tv.copy(np.zeros(3), Converts(x)),
+        lambda x: tv.copy(x, 0),
+        lambda x: tv.zeros(3, "float32").fill(x[1]),
+        lambda x: tv.save("x.npy", x),
+        lambda x: tv.save("x.npz", {"x": x}),
+    ],
+)
+def test_a_mask_is_never_dropped(call, in_folder):
+    tv.view(np.zeros(3))
+    with pytest.raises(tv.DTypeError, match=r"masked elements.*\.filled.*\.data"):
+        call(np.ma.array([1.0, 2.0, 3.0], mask=[0, 1, 0]))
+
+
+@pytest.mark.parametrize("mask", [np.ma.nomask, False])
+def test_an_array_whose_mask_hides_nothing_is_shared(mask):
+    x = np.ma.array([1, 2, 3], mask=mask)
+    tv.view(x)[1] = 7
+    assert x.tolist() == [1, 7, 3]
+
+
+def test_raw_bytes_take_the_byte_order_of_a_numpy_type():
+    assert_same(tv.from_buffer(b"\1\2\3\4", np.dtype(">u2"), 2), np.uint16([0x102, 0x304]))
