@@ -2,6 +2,7 @@
 
 import threading
 import time
+import weakref
 
 import h5py
 import numpy as np
@@ -149,3 +150,14 @@ def test_a_child_forked_during_another_threads_turn_can_read(python):
     """)
         == "0"
     )
+
+
+def test_storage_can_keep_a_view_of_itself_through_a_proxy():
+    volume = Volume()
+    view = volume.view = tv.view(weakref.proxy(volume))
+    assert view[1, 2, 3] == 16
+    alive = weakref.ref(volume)
+    del volume
+    assert alive() is None
+    with pytest.raises(ReferenceError):
+        view[1, 2, 3].item()
