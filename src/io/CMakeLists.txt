@@ -1,7 +1,7 @@
 # tenview::io. A format whose libraries are missing is left out, and says so when it is used.
 add_library(tenview_io
-  companions.c directory_store.c entries.c file.c folder.c formats.c npy.c open.c raw.c rewrite.c
-  save.c support.c tensor.c)
+  companions.c directory_store.c entries.c file.c folder.c formats.c npy.c open.c raw.c
+  raw_format.c rewrite.c save.c support.c tensor.c)
 target_link_libraries(tenview_io PUBLIC tenview_core PRIVATE Threads::Threads)
 set_target_properties(tenview_io PROPERTIES OUTPUT_NAME tenview-io EXPORT_NAME io)
 add_library(tenview::io ALIAS tenview_io)
@@ -28,7 +28,7 @@ endfunction()
 set(modules "")
 set(json json.c json_escapes.c)
 file(GLOB zarr_sources CONFIGURE_DEPENDS zarr/*.c)
-add_format(SAFETENSORS NEEDS json-c SOURCES ${json} safetensors.c checkpoint.c)
+add_format(SAFETENSORS NEEDS json-c SOURCES ${json} safetensors.c checkpoint.c checkpoint_save.c)
 add_format(ZIP NEEDS libzip libisal SOURCES archive.c npz.c npz_write.c zip_store.c)
 add_format(ZARR NEEDS json-c libzstd libdeflate blosc liblz4 libisal SOURCES ${json} ${zarr_sources})
 add_format(TIFF NEEDS json-c libtiff-4>=4.5

@@ -22,7 +22,7 @@ tv_status tvi_note_writable_mapping(const tvi_file *file);
 /// first waits for any carrying, which may have missed that write.
 tv_status tvi_check_place(const tv_file *file, bool written, bool *gone);
 
-/// True if the path of an open file now leads elsewhere, or nowhere.
+/// Fails if the path of an open file now leads elsewhere, or nowhere.
 tv_status tvi_check_at_path(const tv_file *file);
 
 /// Opens the tensor of the same name in the file that has replaced this one's.
