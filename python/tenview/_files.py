@@ -142,7 +142,9 @@ class File(Mapping[str, _core.View]):
         try:
             with self._turn:
                 return _core.file_view(self._file, name)
-        except NotFoundError as error:
+        except (NotFoundError, ArgumentError) as error:
+            if isinstance(error, ArgumentError) and name in self:
+                raise
             raise MissingError(str(error)) from None
 
     def __repr__(self) -> str:

@@ -132,6 +132,10 @@ static tv_status keep_others(tv_file *old, const tvi_format *format, bool replac
         tv_entry *successor = find_entry(list, added, m->name);
         if (successor && !replace)
             return TVI_REFUSE(TV_ERR_EXISTS, "%s: the tensor '%s' exists", old->path, m->name);
+        if (successor && successor->scales_of && !m->scales_of)
+            return TVI_REFUSE(TV_ERR_ARGUMENT,
+                              "the scales of '%s' would replace '%s', which is another tensor",
+                              successor->scales_of, m->name);
         // Scales go with a weight that is replaced, and what takes their own place is scales.
         if (find_entry(list, added, m->scales_of))
             continue;

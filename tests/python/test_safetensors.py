@@ -285,3 +285,23 @@ def test_a_tensor_that_is_not_applied_is_listed(other):
     tensors = {"weight": PAIR["weight"], other: PAIR["weight_scale"]}
     save_file(tensors, "x.safetensors")
     assert_same_tensors(tv.File("x.safetensors"), tensors)
+
+
+def test_scales_do_not_replace_a_tensor_that_has_their_name():
+    tv.save("x.safetensors", PAIR)
+    with pytest.raises(tv.ArgumentError, match="would replace 'weight_scale'"):
+        tv.save("x.safetensors", tv.view(PAIR["weight"]).quantized(0.5), name="weight")
+    assert_same_tensors(tv.File("x.safetensors"), PAIR)
+
+
+@pytest.mark.parametrize("path", ["x.npy", "x.npz", "x.safetensors", "x.zarr"])
+@pytest.mark.parametrize("name", ["absent", "../absent"])
+def test_any_name_that_a_file_lacks_is_a_key_error(path, name):
+    tv.save(path, REAL)
+    assert tv.File(path).get(name, "lacking") == "lacking"
+
+
+def test_a_tensor_with_unsound_scales_is_not_taken_for_a_missing_one():
+    save_file(PAIR | {"weight_scale": np.float32([np.nan])}, "x.safetensors")
+    with pytest.raises(tv.Error, match="cannot apply its scales"):
+        tv.File("x.safetensors").get("weight")
