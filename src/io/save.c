@@ -262,9 +262,10 @@ tv_status tv_save_all(const char *path, const tv_entry *entries, size_t count,
     const tvi_format *format =
         tvi_format_to_write(path, options->store && !options->format ? "zarr" : options->format);
     TVI_NEED(format);
-    if ((count > 0 && !entries) || (options->store && format != &TVI_ZARR))
-        return TVI_REFUSE(TV_ERR_ARGUMENT, "%s",
-                          entries ? "only Zarr goes into a store" : "entries is NULL");
+    if (count > 0 && !entries)
+        return TVI_REFUSE(TV_ERR_ARGUMENT, "entries is NULL");
+    if (options->store && format != &TVI_ZARR)
+        return TVI_REFUSE(TV_ERR_ARGUMENT, "only Zarr goes into a store");
     tvi_saving saving = {path, entries, count, options, options->if_exists != TV_IF_EXISTS_FAIL};
     tv_status status = format->named && format != &TVI_ZARR
                            ? save_in_turn(format, &saving, TRIES_TO_ADD)

@@ -29,4 +29,26 @@ TEST(a_file_is_created_updated_and_replaced_only_when_whole)
     leave_folder();
 }
 
-RUN_TESTS(CASE(a_file_is_created_updated_and_replaced_only_when_whole))
+static void add_up(void *total, int64_t bytes)
+{
+    *(int64_t *)total += bytes;
+}
+
+TEST(an_archive_reports_its_progress_and_can_be_cancelled)
+{
+    enter_new_folder();
+    TV_AUTO tv_view *values = counting(TV_EXTENTS(100, 50), NULL);
+    int64_t total = 0;
+    tv_copy_options copy = {.progress = add_up, .context = &total};
+    OK(tv_save("a.npz", values, &(tv_write_options){.copy = &copy}));
+    CHECK(total == sizeof(int32_t[100][50]));
+
+    copy = (tv_copy_options){.cancelled = always};
+    FAILS(tv_save("b.npz", values, &(tv_write_options){.copy = &copy}), TV_ERR_CANCELLED,
+          "cancelled");
+    NO_VIEW(tv_open("b.npz", NULL), TV_ERR_NOT_FOUND, "b.npz");
+    leave_folder();
+}
+
+RUN_TESTS(CASE(a_file_is_created_updated_and_replaced_only_when_whole),
+          CASE(an_archive_reports_its_progress_and_can_be_cancelled))

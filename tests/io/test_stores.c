@@ -179,6 +179,24 @@ TEST(the_failure_of_a_store_reaches_the_caller)
     end();
 }
 
+TEST(a_store_is_asked_only_for_what_it_has)
+{
+    begin();
+    TV_AUTO tv_view *values = counting(TV_EXTENTS(3), NULL);
+    tv_release(saved("a", values, NULL, 0));
+    tv_store least = {&(tv_store_ops){inner.ops->open, inner.ops->read, .close = inner.ops->close},
+                      inner.context};
+    TV_AUTO tv_view *array = tv_open("store", &(tv_open_options){.name = "a", .store = &least});
+    CHECK(same_values(array, values));
+    NO_VIEW(tv_open("store", &(tv_open_options){.store = &least}), TV_ERR_CAPABILITY,
+            "cannot list");
+    FAILS(tv_save("store", values, &(tv_write_options){.name = "b", .store = &least}),
+          TV_ERR_CAPABILITY, "cannot be written");
+    FAILS(tv_save("store", values, &(tv_write_options){.format = "npy", .store = &store}),
+          TV_ERR_ARGUMENT, "only Zarr");
+    end();
+}
+
 typedef struct share {
     tv_view *dst, *src;
     tv_status status;
@@ -218,4 +236,5 @@ TEST(threads_that_write_within_one_shard_lose_nothing)
 RUN_TESTS(CASE(each_chunk_is_read_once_and_written_once_whatever_the_grids),
           CASE(a_lazy_view_does_not_decode_chunks_again_and_again),
           CASE(the_failure_of_a_store_reaches_the_caller),
+          CASE(a_store_is_asked_only_for_what_it_has),
           CASE(threads_that_write_within_one_shard_lose_nothing))

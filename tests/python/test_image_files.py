@@ -150,3 +150,35 @@ def test_a_stack_that_is_cut_anywhere_is_not_taken_for_a_smaller_one(options):
         os.truncate("t.tif", size)
         with contextlib.suppress(tv.Error):
             assert_same(tv.open("t.tif"), expected, size)
+
+
+def test_imagej_counts_that_disagree_give_a_plain_stack():
+    pages = STACK[0, :, 0]
+    description = "ImageJ=1.54\nimages=3\nslices=2\n"
+    tifffile.imwrite("x.tif", pages, description=description, metadata=None, photometric=1)
+    assert_same(tv.open("x.tif"), pages)
+    assert tv.open("x.tif").axes == ("i", "y", "x")
+
+
+def test_subsampled_colours_are_refused_outside_jpeg():
+    tifffile.imwrite("x.tif", RGB, photometric="ycbcr", subsampling=(1, 1))
+    assert_same(tv.open("x.tif"), RGB)
+    with tifffile.TiffFile("x.tif", mode="r+") as file:
+        file.pages[0].tags["YCbCrSubSampling"].overwrite((2, 2))
+    with pytest.raises(tv.UnsupportedError, match="subsampled YCbCr"):
+        tv.open("x.tif")
+
+
+def test_cmyk_is_refused():
+    Image.fromarray(RGB).convert("CMYK").save("x.jpg")
+    with pytest.raises(tv.UnsupportedError, match="4 components"):
+        tv.open("x.jpg")
+
+
+@pytest.mark.parametrize("path", ["x.png", "x.jpg"])
+def test_a_picture_that_grows_under_its_view_is_refused(path):
+    Image.fromarray(RGB[:8]).save(path)
+    view = tv.open(path)
+    Image.fromarray(RGB).save(path)
+    with pytest.raises(tv.FormatError, match="changed since it was opened"):
+        np.asarray(view)

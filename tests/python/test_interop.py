@@ -257,3 +257,28 @@ def test_an_array_whose_mask_hides_nothing_is_shared(mask):
 
 def test_raw_bytes_take_the_byte_order_of_a_numpy_type():
     assert_same(tv.from_buffer(b"\1\2\3\4", np.dtype(">u2"), 2), np.uint16([0x102, 0x304]))
+
+
+def test_a_buffer_of_pointers_is_refused():
+    with pytest.raises(tv.DTypeError, match="buffer format 'P'"):
+        tv.view(memoryview(bytes(8)).cast("P"))
+
+
+def test_an_element_of_bool_is_a_bool():
+    assert tv.view(np.array([False, True]))[1].item() is True
+
+
+@pytest.mark.parametrize(("flags", "orders"), [(0x38, "C"), (0x58, "F"), (0x98, "CF")])
+def test_a_buffer_is_given_only_in_the_order_that_is_asked_for(flags, orders):
+    def is_given(view):
+        buffer = ctypes.create_string_buffer(128)
+        try:
+            ctypes.pythonapi.PyObject_GetBuffer(ctypes.py_object(view), buffer, flags)
+        except BufferError:
+            return False
+        ctypes.pythonapi.PyBuffer_Release(buffer)
+        return True
+
+    view = tv.zeros((2, 3), "int8")
+    given = [is_given(view), is_given(view.T), is_given(view[:, ::2])]
+    assert given == ["C" in orders, "F" in orders, False]

@@ -81,6 +81,13 @@ def test_half_bytes_are_packed_and_written_in_place():
     assert_same(tv.open("x.safetensors")[:, 1:].T, x[:, 1:].T)
 
 
+def test_a_write_that_starts_and_ends_within_bytes_keeps_their_other_halves():
+    x = random_bits(np.random.default_rng(0), (12,), "float4_e2m1fn").copy()
+    tv.save("x.safetensors", {"x": x})
+    tv.open("x.safetensors", mode="r+")[3:9] = x[3:9] = x[:6].copy()
+    assert_same(tv.open("x.safetensors"), x)
+
+
 def test_a_tensor_is_added_to_a_file():
     save_file(TENSORS, "x.safetensors", {"k": "v"})
     tv.save("x.safetensors", counting(3), name="new")
@@ -195,6 +202,7 @@ def test_scales_are_never_dropped(path):
     ("others", "cause"),
     [
         ({"w_scale": np.ones((), "f4"), "w_scale_2": np.ones((), "f4")}, "scheme of 'w_scale_2'"),
+        ({"w_scale": np.ones((), "f4"), "w_scale_inv": np.ones((), "f4")}, "has both"),
         ({"w_scale": np.ones((199, 3), "f4")}, "in which blocks"),
         ({"w_scale": np.ones((201, 10), "u1")}, "packed scheme"),
     ],
@@ -203,6 +211,22 @@ def test_scales_that_cannot_be_applied_are_refused(others, cause):
     save_as_others_do("x.safetensors", {"w": CODES} | others)
     with pytest.raises(tv.Error, match=f"x.safetensors:w: .*{cause}"):
         tv.open("x.safetensors", "w")
+
+
+@pytest.mark.parametrize(
+    ("shape", "counts", "block"),
+    [
+        ((4, 6), (4,), (1, 6)),
+        ((4, 6), (6,), (4, 1)),
+        ((192, 256), (2, 2), (128, 128)),
+        ((192, 480), (2, 5), (96, 96)),
+    ],
+)
+def test_the_shapes_tell_where_scales_lie(shape, counts, block):
+    scales = counting(*counts, name="float32") + 1
+    save_file({"w": np.ones(shape, "i1"), "w_scale": scales}, "x.safetensors")
+    spread = np.kron(scales.reshape(-(-shape[0] // block[0]), -1), np.ones(block, "f4"))
+    assert_same(tv.open("x.safetensors"), spread[: shape[0], : shape[1]])
 
 
 PAIR = {"weight": counting(4, 3, name="int8"), "weight_scale": np.float32([[2], [3], [4], [5]])}

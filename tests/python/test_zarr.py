@@ -306,7 +306,82 @@ def test_every_array_of_the_corpus_reads_or_is_refused_by_name(corpus):
     assert read > 90
 
 
+def test_a_big_endian_shard_index_is_read_and_written():
+    index = [codecs.BytesCodec(endian="big"), codecs.Crc32cCodec()]
+    sharding = codecs.ShardingCodec(chunk_shape=(4, 5, 3), index_codecs=index)
+    options = {"chunks": (8, 10, 9), "serializer": sharding, "compressors": None}
+    zarr.create_array("x.zarr", data=X, **options)
+    view, expected = tv.open("x.zarr", mode="r+"), X.copy()
+    assert_same(view, X)
+    view[2:7, 3] = expected[2:7, 3] = 9
+    assert_same(with_tensorstore("x.zarr"), expected)
+
+
+def test_shards_with_a_codec_around_them_are_only_read():
+    sharding = codecs.ShardingCodec(chunk_shape=(4, 5, 3))
+    zarr.create_array("x.zarr", data=X, chunks=(8, 10, 9), serializer=sharding)
+    assert_same(tv.open("x.zarr"), X)
+    with pytest.raises(tv.UnsupportedError, match="can be read, but not written"):
+        tv.open("x.zarr", mode="r+")
+
+
+def test_default_chunks_divide_the_shards():
+    view = tv.create("x.zarr", (3000, 3000), "uint8", shards=(1155, 3000))
+    assert zarr.open("x.zarr").chunks == view.chunks == (1155, 750)
+
+
+def test_a_chunk_of_a_shard_that_one_copy_writes_in_parts_keeps_them_all():
+    view = tv.create("x.zarr", (8, 64), "uint16", chunks=(4, 32), shards=(8, 64))
+    expected = np.zeros((8, 64), "uint16")
+    view.reshape(-1, 8)[:, :5] = expected.reshape(-1, 8)[:, :5] = counting(64, 5, name="uint16")
+    assert_same(with_tensorstore("x.zarr"), expected)
+
+
+@pytest.mark.parametrize("codec", ["zstd", "gzip:1"])
+def test_chunks_too_large_for_their_buffers_to_be_kept(codec):
+    x = np.broadcast_to(counting(1000, name="uint16"), (5000, 1000))
+    tv.save("x.zarr", x, chunks=(-1, -1), codec=codec)
+    assert_same(tv.open("x.zarr"), x)
+
+
 # Bad input
+
+
+def test_a_shard_index_that_points_outside_is_refused():
+    sharding = codecs.ShardingCodec(chunk_shape=(13, 10, 9), index_codecs=[codecs.BytesCodec()])
+    zarr.create_array("x.zarr", data=X, chunks=X.shape, serializer=sharding, compressors=None)
+    shard = Path("x.zarr/c/0/0/0")
+    shard.write_bytes(shard.read_bytes()[:-8] + (10**6).to_bytes(8, "little"))
+    with pytest.raises(tv.FormatError, match="shard c/0/0/0: its index puts chunk 1 outside"):
+        np.asarray(tv.open("x.zarr"))
+
+
+@pytest.mark.parametrize("cause", ["corrupt", "not a regular file"])
+def test_a_chunk_that_cannot_be_read_is_not_taken_for_fill(cause):
+    tv.save("x.zarr", X, codec="gzip")
+    chunk = Path("x.zarr/c/0/0/0")
+    if cause == "corrupt":
+        os.truncate(chunk, 20)
+    else:
+        chunk.unlink()
+        chunk.mkdir()
+    with pytest.raises(tv.Error, match=f"x.zarr: chunk c/0/0/0: .*{cause}"):
+        np.asarray(tv.open("x.zarr"))
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"chunks": [0, 1, 1]}, "are empty"),
+        ({"dimension_separator": "-"}, "the separator"),
+        ({"filters": {}}, "the list of filters"),
+    ],
+)
+def test_bad_metadata_of_version_2_names_the_cause(changes, cause):
+    tv.save("x.zarr", X, format="zarr2")
+    edit("x.zarr/.zarray", **changes)
+    with pytest.raises(tv.FormatError, match=f"x.zarr: .*{cause}"):
+        tv.open("x.zarr")
 
 
 @pytest.mark.parametrize(
@@ -326,6 +401,7 @@ def test_every_array_of_the_corpus_reads_or_is_refused_by_name(corpus):
             {"chunk_grid": {"name": "regular", "configuration": {"chunk_shape": [9999] * 3}}},
             "limit",
         ),
+        ({"chunk_key_encoding": {"name": "hashed"}}, "chunk key encoding .*hashed"),
         ({"zarr_format": 4}, "zarr_format 4"),
     ],
 )
