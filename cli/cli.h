@@ -51,19 +51,50 @@ static inline bool is_ordered(const tv_extents *order, bool reversed)
     return true;
 }
 
+static inline bool has_axis_names(const tv_view *view)
+{
+    for (int i = 0; i < tv_rank(view); i++)
+        if (tv_axis_name(view, i))
+            return true;
+    return false;
+}
+
+/// True of a failure that says nothing about a file's content or the user's request.
+static inline bool is_system_failure(tv_status status)
+{
+    return status == TV_ERR_MEMORY || status == TV_ERR_IO;
+}
+
+#define AUTO_QUANTIZATION __attribute__((cleanup(tv_quantization_release))) tv_quantization
+
 // main.c
 
 /// Options for a copy that Ctrl-C cancels.
 tv_copy_options interruptible(void);
 
+/// The last option with this key, or NULL.
+const given_option *find_option(const arguments *given, int key);
+
+// messages.c
+
 /// Prints text that came from a user or a file, with control characters made visible.
 void print_text(FILE *stream, const char *text);
 
-/// Tells the user something on the standard error stream.
-__attribute__((format(printf, 1, 2))) void print_note(const char *format, ...);
+/// Takes one character of such text, and returns what is printed for it.
+typedef struct visible_char {
+    char chars[8];
+} visible_char;
+visible_char next_visible(const char **text);
 
-/// The last option with this key, or NULL.
-const given_option *find_option(const arguments *given, int key);
+/// These tell the user something, or the last failure, on the standard error stream.
+__attribute__((format(printf, 1, 2))) void print_note(const char *format, ...);
+void print_failure(void);
+
+static inline tv_status out_of_memory(void)
+{
+    tv_fail(TV_ERR_MEMORY, "out of memory");
+    return TV_ERR_MEMORY;
+}
 
 /// Adds advice to the message of TV_ERR_EXISTS.
 tv_status suggest_force(tv_status status);

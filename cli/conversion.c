@@ -31,28 +31,28 @@ static tv_status check_patterns(const conversion *c)
 }
 
 /// The fill value is converted as the elements are. A code says nothing about a real value.
-static void inherit_fill(conversion *c, tv_encoding *e, tv_scalar fill, const tv_view *before,
-                         const tv_view *after)
+static tv_status inherit_fill(conversion *c, tv_encoding *e, tv_scalar fill, const tv_view *before,
+                              const tv_view *after)
 {
     if (tv_dtype_of(before) == tv_dtype_of(after))
         e->fill = fill;
     if (e->fill.dtype || tv_is_quantized(before) || tv_is_quantized(after))
-        return;
+        return TV_OK;
     TV_AUTO tv_view *old = tv_wrap(fill.bytes, sizeof fill.bytes, fill.dtype, TV_EXTENTS(), NULL);
     TV_AUTO tv_view *converted = tv_astype(old, tv_dtype_of(after), &c->rules.cast);
-    if (tv_read(converted, NULL, e->fill.bytes, sizeof e->fill.bytes) == TV_OK)
-        e->fill.dtype = tv_dtype_of(after);
-    else
-        c->drops_fill = true;
+    const tv_status status = tv_read(converted, NULL, e->fill.bytes, sizeof e->fill.bytes);
+    e->fill.dtype = status == TV_OK ? tv_dtype_of(after) : TV_NO_DTYPE;
+    c->drops_fill |= status != TV_OK;
+    return is_system_failure(status) ? status : TV_OK;
 }
 
 /// From Zarr to Zarr, an array stays encoded as it was, as far as the options leave that open.
-static void inherit_encoding(conversion *c, tv_encoding *e, const tv_view *before,
-                             const tv_view *after)
+static tv_status inherit_encoding(conversion *c, tv_encoding *e, const tv_view *before,
+                                  const tv_view *after)
 {
     tv_file_info info, moved;
     if (!tv_file_info_of(before, &info) || strncmp(info.format, "zarr", 4) != 0)
-        return;
+        return TV_OK;
     tv_encoding old = info.encoding;
     tv_extents was = tv_shape(before), is = tv_shape(after);
     if (tv_file_info_of(after, &moved) && tv_count(before) == tv_count(after)) {
@@ -73,17 +73,15 @@ static void inherit_encoding(conversion *c, tv_encoding *e, const tv_view *befor
     // Version 3 has these two only as extensions, which few tools read.
     if (!e->codec && strncmp(old.codec, "zlib", 4) != 0 && strncmp(old.codec, "lz4", 3) != 0)
         e->codec = old.codec;
-    if (!e->fill.dtype && old.fill.dtype)
-        inherit_fill(c, e, old.fill, before, after);
     if (!e->chunks.rank && !e->shards.rank) {
         e->chunks = old.chunks;
         e->shards = old.shards;
     }
     e->order = e->order.rank ? e->order : old.order;
     e->checksum |= old.checksum;
+    return !e->fill.dtype && old.fill.dtype ? inherit_fill(c, e, old.fill, before, after) : TV_OK;
 }
 
-/// Takes over `view`.
 static tv_status add_entry(conversion *c, const tv_member *member, const char *name,
                            const tv_view *before, tv_view *view)
 {
@@ -96,12 +94,12 @@ static tv_status add_entry(conversion *c, const tv_member *member, const char *n
         shapes[i]->rank = shapes[i]->rank == tv_rank(view) ? shapes[i]->rank : 0;
     c->ranks |= view ? UINT64_C(1) << tv_rank(view) : 0;
     if (writes(c, "zarr"))
-        inherit_encoding(c, e, before, view);
+        TV_TRY(inherit_encoding(c, e, before, view));
     const char *attributes = c->from->is_one ? NULL : member->attributes;
     c->drops_attributes |= attributes && !writes(c, "zarr");
     if (view || writes(c, "zarr"))
         c->entries[c->count++] =
-            (tv_entry){name, view, writes(c, "zarr") ? attributes : NULL, .encoding = e};
+            (tv_entry){name, tv_retain(view), writes(c, "zarr") ? attributes : NULL, .encoding = e};
     c->bytes += (int64_t)tv_packed_size(tv_dtype_of(view), tv_count(view));
     return TV_OK;
 }
@@ -120,7 +118,7 @@ static int compare_owners(const void *a, const void *b)
 
 static tv_status add_as_stored(conversion *c, const item *i, const companions *all)
 {
-    tv_view *view = i->member->is_group ? NULL : tv_file_view(c->plain, i->member->name);
+    TV_AUTO tv_view *view = i->member->is_group ? NULL : tv_file_view(c->plain, i->member->name);
     TV_TRY(add_entry(c, i->member, i->name, view, view));
     const tv_member *key = &(tv_member){.scales_of = i->member->name};
     const tv_member **at =
@@ -128,8 +126,8 @@ static tv_status add_as_stored(conversion *c, const item *i, const companions *a
     while (at && at > all->list && compare_owners(at - 1, &key) == 0)
         at--;
     for (; at && at < all->list + all->count && compare_owners(at, &key) == 0; at++) {
-        view = tv_file_view(c->plain, (*at)->name);
-        TV_TRY(add_entry(c, *at, (*at)->name + (i->name - i->member->name), view, view));
+        TV_AUTO tv_view *scales = tv_file_view(c->plain, (*at)->name);
+        TV_TRY(add_entry(c, *at, (*at)->name + (i->name - i->member->name), scales, scales));
         c->entries[c->count - 1].scales_of = i->name;
     }
     return TV_OK;
@@ -154,7 +152,7 @@ static tv_status add_item(conversion *c, const item *i, const companions *all)
     c->scales_change |= tv_is_quantized(before) || tv_is_quantized(after);
     if (!tv_is_quantized(after) && tv_dtype_kind(tv_dtype_of(after)) == TV_KIND_FLOAT)
         c->new_float = tv_dtype_of(after);
-    return add_entry(c, i->member, i->name, before, tv_retain(after));
+    return add_entry(c, i->member, i->name, before, after);
 }
 
 tv_status plan_conversion(conversion *c)
@@ -171,7 +169,7 @@ tv_status plan_conversion(conversion *c)
     companions all = {calloc(count + 1, sizeof(tv_member *)), 0};
     if (!c->entries || !c->encodings || !all.list) {
         free(all.list);
-        return tv_fail(TV_ERR_MEMORY, "out of memory");
+        return out_of_memory();
     }
     for (const tv_member *m = members; m < members + count; m++)
         if (m->scales_of)

@@ -1,6 +1,7 @@
 // tenview copy: applies the steps to the tensors of one file, and saves them as another.
 #include "conversion.h"
 
+#include <errno.h>
 #include <fnmatch.h>
 #include <strings.h>
 #include <sys/stat.h>
@@ -122,39 +123,43 @@ static tv_status apply_setting(job *j, const given_option *option)
     }
 }
 
-static bool is_directory(const char *path)
-{
-    struct stat facts;
-    return stat(path, &facts) == 0 && S_ISDIR(facts.st_mode);
-}
-
 static bool implies_format(const char *path)
 {
     return tv_file_format_for_path(path, NULL) != NULL;
 }
 
 /// What is added to a store takes its version, unless the option says otherwise.
-static bool goes_to_zarr2(const job *j)
+static tv_status find_zarr_version(job *j)
 {
-    if (j->write.format && strcasecmp(j->write.format, "zarr") != 0)
-        return strcasecmp(j->write.format, "zarr2") == 0;
+    if (j->write.format && strcasecmp(j->write.format, "zarr") != 0) {
+        j->conversion.to_zarr2 = strcasecmp(j->write.format, "zarr2") == 0;
+        return TV_OK;
+    }
     const char *ending = strcasestr(j->path, ".zarr/");
-    bool is_inside = ending && ending[strlen(".zarr/")] != '\0';
+    const bool is_inside = ending && ending[strlen(".zarr/")] != '\0';
+    if (!is_inside && !j->write.name)
+        return TV_OK;
     char *root = strndup(j->path, is_inside ? (size_t)(ending - j->path) + strlen(".zarr")
                                             : strlen(j->path));
-    tv_file *store = is_inside || j->write.name ? tv_file_open(root, NULL) : NULL;
-    bool found = store && strcmp(tv_file_format(store), "zarr2") == 0;
+    if (!root)
+        return out_of_memory();
+    tv_file *store = tv_file_open(root, NULL);
+    const tv_status status = store ? TV_OK : tv_last_status();
+    j->conversion.to_zarr2 = store && strcmp(tv_file_format(store), "zarr2") == 0;
     tv_file_close(store);
     free(root);
-    return found;
+    return is_system_failure(status) ? status : TV_OK;
 }
 
 static tv_status choose_destination(job *j, const char *argument)
 {
     conversion *c = &j->conversion;
     TV_TRY(split_name(argument, implies_format, &j->path, &j->write.name));
-    bool from_model =
-        is_directory(c->from->path) && strcmp(tv_file_format(c->from->file), "safetensors") == 0;
+    struct stat facts;
+    if (stat(c->from->path, &facts) != 0)
+        return tv_fail(TV_ERR_IO, "%s: %s", c->from->path, strerror(errno));
+    const bool from_model =
+        S_ISDIR(facts.st_mode) && strcmp(tv_file_format(c->from->file), "safetensors") == 0;
     if (from_model && !j->write.format && !implies_format(j->path))
         j->write.format = "model";
     if (!(c->format = tv_file_format_for_path(j->path, j->write.format)))
@@ -162,10 +167,9 @@ static tv_status choose_destination(job *j, const char *argument)
     if (writes(c, "model") && from_model && !c->from->is_one &&
         fnmatch("*.index.json", j->path, FNM_CASEFOLD) != 0)
         j->write.carry_from = c->from->path;
-    c->to_zarr2 = writes(c, "zarr") && goes_to_zarr2(j);
     c->rules.among_many = !c->from->is_one;
     c->rules.keep_scales = writes(c, "safetensors") || writes(c, "model") || !c->from->is_one;
-    return TV_OK;
+    return writes(c, "zarr") ? find_zarr_version(j) : TV_OK;
 }
 
 /// One tensor keeps its name, unless it is given another or becomes a Zarr store of its own.

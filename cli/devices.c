@@ -1,8 +1,6 @@
 // tenview devices: the OpenCL devices of this machine.
-#include "cli.h"
+#include "facts.h"
 
-#include <json-c/json.h>
-#include <stdlib.h>
 #include <tenview/opencl.h>
 
 static const char HELP[] =
@@ -18,50 +16,44 @@ static const struct option OPTIONS[] = {{"json", no_argument, NULL, 256}, {0}};
 static const char *const KINDS[] = {
     [TV_DEVICE_OTHER] = "other", [TV_DEVICE_CPU] = "cpu", [TV_DEVICE_GPU] = "gpu"};
 
-static json_object *json_features(unsigned features)
+static tv_status put_features(json_object *device, unsigned features)
 {
     json_object *names = json_object_new_array();
+    TV_TRY(put(device, "features", names));
     for (; features; features &= features - 1) {
         char name[64];
         tv_features_text(features & -features, name, sizeof name);
-        json_object_array_add(names, json_object_new_string(name));
+        TV_TRY(put_text(names, NULL, name));
     }
-    return names;
+    return TV_OK;
 }
 
-static json_object *json_device(const tv_device_info *d)
+static tv_status put_device(json_object *list, const tv_device_info *d)
 {
-    const struct {
-        const char *key;
-        json_object *value;
-    } fields[] = {
-        {"index", json_object_new_int(d->index)},
-        {"name", json_object_new_string(d->name)},
-        {"kind", json_object_new_string(KINDS[d->kind])},
-        {"vendor", json_object_new_string(d->vendor)},
-        {"platform", json_object_new_string(d->platform)},
-        {"version", json_object_new_string(d->version)},
-        {"driver", json_object_new_string(d->driver)},
-        {"compute_units", json_object_new_int(d->compute_units)},
-        {"largest_group", json_object_new_uint64(d->largest_group)},
-        {"memory", json_object_new_uint64(d->memory)},
-        {"largest_buffer", json_object_new_uint64(d->largest_buffer)},
-        {"local_memory", json_object_new_uint64(d->local_memory)},
-        {"features", json_features(d->features)},
-    };
-    json_object *object = json_object_new_object();
-    for (size_t i = 0; i < sizeof fields / sizeof fields[0]; i++)
-        json_object_object_add(object, fields[i].key, fields[i].value);
-    return object;
+    json_object *device = json_object_new_object();
+    TV_TRY(put(list, NULL, device));
+    TV_TRY(put_integer(device, "index", d->index));
+    TV_TRY(put_text(device, "name", d->name));
+    TV_TRY(put_text(device, "kind", KINDS[d->kind]));
+    TV_TRY(put_text(device, "vendor", d->vendor));
+    TV_TRY(put_text(device, "platform", d->platform));
+    TV_TRY(put_text(device, "version", d->version));
+    TV_TRY(put_text(device, "driver", d->driver));
+    TV_TRY(put_integer(device, "compute_units", d->compute_units));
+    TV_TRY(put(device, "largest_group", json_object_new_uint64(d->largest_group)));
+    TV_TRY(put(device, "memory", json_object_new_uint64(d->memory)));
+    TV_TRY(put(device, "largest_buffer", json_object_new_uint64(d->largest_buffer)));
+    TV_TRY(put(device, "local_memory", json_object_new_uint64(d->local_memory)));
+    return put_features(device, d->features);
 }
 
-static void print_json(const tv_device_info *devices, size_t count)
+static tv_status list_as_json(const tv_device_info *devices, size_t count)
 {
-    json_object *list = json_object_new_array();
+    AUTO_FACTS *list = json_object_new_array();
     for (size_t i = 0; i < count; i++)
-        json_object_array_add(list, json_device(&devices[i]));
-    puts(json_object_to_json_string_ext(list, JSON_C_TO_STRING_SPACED));
-    json_object_put(list);
+        TV_TRY(put_device(list, &devices[i]));
+    print_json(list);
+    return TV_OK;
 }
 
 static void print_device(const tv_device_info *d)
@@ -86,11 +78,11 @@ static tv_status run(const arguments *given, int *exit_status)
     TV_TRY(tv_list_devices(NULL, 0, &count));
     tv_device_info *devices = calloc(count, sizeof *devices);
     if (!devices)
-        return tv_fail(TV_ERR_MEMORY, "out of memory");
+        return out_of_memory();
     tv_status status = tv_list_devices(devices, count, &count);
     const bool json = given->option_count > 0;
     if (status == TV_OK && json)
-        print_json(devices, count);
+        status = list_as_json(devices, count);
     for (size_t i = 0; status == TV_OK && !json && i < count; i++)
         print_device(&devices[i]);
     free(devices);

@@ -2,8 +2,6 @@
 #include "source.h"
 #include "steps.h"
 
-#include <stdlib.h>
-#include <string.h>
 #include <strings.h>
 #include <tenview/opencl.h>
 #include <unistd.h>

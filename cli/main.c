@@ -3,7 +3,6 @@
 
 #include <errno.h>
 #include <signal.h>
-#include <stdarg.h>
 #include <strings.h>
 
 static const command *const COMMANDS[] = {&INFO_COMMAND, &COPY_COMMAND,    &DIFF_COMMAND,
@@ -40,61 +39,12 @@ static void catch_signals(void)
     signal(SIGXFSZ, SIG_IGN);
 }
 
-void print_text(FILE *stream, const char *text)
-{
-    for (const unsigned char *c = (const unsigned char *)text; *c; c++) {
-        if (*c == 0xc2 && c[1] >= 0x80 && c[1] < 0xa0) // the second range of controls, in UTF-8
-            fprintf(stream, "\\u%04x", *++c);
-        else if (*c == 0x7f) // as JSON has it, which leaves only these two kinds unescaped
-            fputs("\\u007f", stream);
-        else if (*c < ' ')
-            fprintf(stream, "\\x%02x", *c);
-        else
-            fputc(*c, stream);
-    }
-}
-
-void print_note(const char *format, ...)
-{
-    char text[1024];
-    va_list values;
-    va_start(values, format);
-    vsnprintf(text, sizeof text, format, values);
-    va_end(values);
-    fputs("tenview: note: ", stderr);
-    print_text(stderr, text);
-    fputc('\n', stderr);
-}
-
 const given_option *find_option(const arguments *given, int key)
 {
     for (int i = given->option_count - 1; i >= 0; i--)
         if (given->options[i].key == key)
             return &given->options[i];
     return NULL;
-}
-
-tv_status suggest_force(tv_status status)
-{
-    return status == TV_ERR_EXISTS
-               ? tv_fail(status, "%s; add --force to replace it", tv_last_error())
-               : status;
-}
-
-tv_status blame(const given_option *option, tv_status status)
-{
-    if (status == TV_OK)
-        return TV_OK;
-    return tv_fail(status, "--%s %.200s: %s", option->name, option->value, tv_last_error());
-}
-
-/// The library's advice about a quantized view ends its message, and names functions.
-static void reword_advice(tv_status status)
-{
-    const char *message = tv_last_error(), *advice = strrchr(message, ';');
-    if (advice && strstr(advice, "stored()"))
-        tv_fail(status, "%.*s; for the real values, put --dtype float32 first",
-                (int)(advice - message), message);
 }
 
 static void print_overview(FILE *stream)
@@ -177,7 +127,7 @@ static tv_status dispatch(int argc, char **argv, int *exit_status)
 
     arguments given = {.options = calloc((size_t)argc, sizeof(given_option))};
     if (!given.options)
-        return tv_fail(TV_ERR_MEMORY, "out of memory");
+        return out_of_memory();
     tv_status status = collect(c, argc, argv, &given);
     if (status == TV_OK)
         status = c->run(&given, exit_status);
@@ -202,9 +152,6 @@ int main(int argc, char **argv)
     }
     if (status == TV_OK)
         return exit_status;
-    reword_advice(status);
-    fputs("tenview: ", stderr);
-    print_text(stderr, tv_last_error());
-    fputc('\n', stderr);
+    print_failure();
     return EXIT_ERROR;
 }

@@ -159,8 +159,7 @@ tv_view *parse_numbers(const char *text)
     }
     size_t size = (strlen(text) + 1) * sizeof(double);
     double *values = malloc(size);
-    tv_status status =
-        values ? accept_numbers(text, values, &count) : tv_fail(TV_ERR_MEMORY, "out of memory");
+    tv_status status = values ? accept_numbers(text, values, &count) : out_of_memory();
     TV_AUTO tv_view *list =
         status == TV_OK ? tv_wrap(values, size, TV_F64, TV_EXTENTS(count), NULL) : NULL;
     tv_view *numbers = tv_clone(list, NULL);
@@ -201,7 +200,7 @@ tv_status split_name(const char *argument, bool (*acceptable)(const char *path),
 {
     *name = NULL;
     if (!(*path = strdup(argument)))
-        return tv_fail(TV_ERR_MEMORY, "out of memory");
+        return out_of_memory();
     for (char *colon = *path; access(argument, F_OK) != 0 && (colon = strchr(colon, ':'));
          *colon++ = ':') {
         *colon = '\0';

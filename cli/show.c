@@ -77,7 +77,7 @@ static tv_status find_percentiles(tv_view *values, double range[2])
     size_t count = (size_t)tv_count(sample), finite = 0;
     double *x = calloc(count + 1, sizeof *x);
     if (!x)
-        return tv_fail(TV_ERR_MEMORY, "out of memory");
+        return out_of_memory();
     tv_status status = tv_read(sample, NULL, x, count * sizeof *x);
     for (size_t i = 0; i < count; i++)
         if (isfinite(x[i]))

@@ -49,7 +49,7 @@ static tv_status choose_items(source *s, const char *name)
     size_t count, length = strlen(name), skip = 0;
     TV_TRY(tv_file_list(s->file, &members, &count));
     if (!(s->items = calloc(count + 1, sizeof(item))))
-        return tv_fail(TV_ERR_MEMORY, "out of memory");
+        return out_of_memory();
     for (const tv_member *m = members; m < members + count; m++) {
         if (strcmp(m->name, name) != 0)
             continue;

@@ -33,10 +33,7 @@ static const given_option *qualifier(const step *s, int key)
 static bool by_name(const tv_view *view, const char *text)
 {
     char first = text[strspn(text, " \t([+-")];
-    for (int i = 0; i < tv_rank(view); i++)
-        if (tv_axis_name(view, i))
-            return first < '0' || first > '9';
-    return false;
+    return has_axis_names(view) && (first < '0' || first > '9');
 }
 
 static tv_status find_axes(const tv_view *view, const char *text, tv_extents *axes)
@@ -185,7 +182,7 @@ static tv_view *affine(tv_view *view, const char *text, const step *s)
 
     int64_t count = bias && tv_count(scale) == 1 ? tv_count(bias) : tv_count(scale);
     double *values = calloc((size_t)count + 1, 2 * sizeof(double));
-    tv_status status = values ? TV_OK : tv_fail(TV_ERR_MEMORY, "out of memory");
+    tv_status status = values ? TV_OK : out_of_memory();
     for (int i = 0; i < (bias ? 2 : 1) && status == TV_OK; i++) {
         TV_AUTO tv_view *to = tv_wrap(values + i * count, (size_t)count * sizeof(double), TV_F64,
                                       TV_EXTENTS(count), NULL);
@@ -216,8 +213,6 @@ static tv_status find_quantization(const tv_view *view, const step *s, tv_quanti
         return tv_fail(TV_ERR_ARGUMENT, "there are several scales: add the --axis they lie along");
     return TV_OK;
 }
-
-#define AUTO_QUANTIZATION __attribute__((cleanup(tv_quantization_release))) tv_quantization
 
 static tv_view *quantize(tv_view *view, const char *text, const step *s)
 {

@@ -120,6 +120,35 @@ def test_info_as_a_table_and_as_json(cli, tmp_path):
     assert "none named 'w'" in cli("info", "x.npy:w", status=2).stderr
 
 
+@pytest.mark.parametrize(
+    "arguments",
+    ["info x.npy", "info x.npy --json", "diff x.npy x.npy", "kernel uint8:9,9 --flip 0", "--help"],
+)
+def test_output_that_cannot_be_written_is_an_error(build, tmp_path, arguments):
+    command = [build / "bin" / "tenview", *arguments.split()]
+    with open("/dev/full", "w") as full:
+        done = subprocess.run(command, cwd=tmp_path, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert done.returncode == 2
+    assert "cannot write the output: No space left on device" in done.stderr
+
+
+def test_json_keeps_any_name_and_every_digit(cli, tmp_path):
+    tensors = {
+        'a"\\/\n\x7f\x9b\u00e9': np.array([-(2**63), 2**63 - 1]),
+        "real": np.array([0.1, 1e300]),
+        "whole": np.float32(3),
+        "none": np.array([np.nan]),
+    }
+    tv.save(tmp_path / "t.safetensors", tensors)
+    output = cli("info", "t.safetensors", "--json", "--stats").stdout
+    ranges = {
+        m["name"]: [m["stats"]["min"], m["stats"]["max"]] for m in json.loads(output)["members"]
+    }
+    expected = {name: [x.min().item(), x.max().item()] for name, x in tensors.items()}
+    assert ranges == expected | {"none": [None, None]}
+    assert output[:-1].isprintable() and '"min": 3.0' in output
+
+
 def test_names_stay_text_on_a_terminal(cli):
     assert "\\x1b[2J\\u009b.npy" in cli("info", "\x1b[2J\x9b.npy", status=2).stderr
 

@@ -167,6 +167,13 @@ def test_a_model_directory_is_carried_along(cli):
     assert "all 4 tensors match" in cli("diff", "model", "again", "--rtol", "1e-3").stdout
 
 
+def test_a_config_that_cannot_be_read_is_noted(cli):
+    tv.save("model/", MODEL)
+    Path("model/config.json").write_text("{")
+    notes = cli("copy", "model", "half", "--dtype", "float16").stderr
+    assert "cannot tell what is stale in half/config.json" in notes
+
+
 def test_zarr_options_and_what_is_inherited(cli):
     options = "--chunks", "2,4,-1", "--shards", "4x8x30", "--codec", "gzip:2", "--fill", "7"
     cli("copy", "v.npy", "g.zarr:a/v", "--axes", "zyx", *options)
