@@ -153,7 +153,9 @@ tv_status tvi_map_buffer(void *state, void *queue, const tv_buffer *buffer, void
         free(map);
         return tvi_cl_check(code, "clEnqueueMapBuffer");
     }
-    tvi_cl.Flush(next); // or another queue might wait for the event in vain
+    // Otherwise another queue might wait for the event in vain. Waiting for it flushes too.
+    if (tvi_cl.Flush(next) != CL_SUCCESS)
+        tvi_cl.WaitForEvents(1, &map->event);
     map->buffer = buffer->handle;
     pthread_mutex_lock(&device->lock);
     map->next = device->maps;

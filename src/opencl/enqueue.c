@@ -49,7 +49,8 @@ static void let_go(void *queue, bool unmapped)
     cl_command_queue own = kept->queue.handle, usual = kept->device->queue.handle;
     cl_event end;
     if (unmapped && own != usual && tvi_load_opencl() == TV_OK && (end = tvi_mark(own))) {
-        tvi_cl.EnqueueBarrierWithWaitList(usual, 1, &end, NULL);
+        if (tvi_cl.EnqueueBarrierWithWaitList(usual, 1, &end, NULL) != CL_SUCCESS)
+            tvi_cl.WaitForEvents(1, &end);
         tvi_cl.ReleaseEvent(end);
     }
     tvi_cl.ReleaseCommandQueue(own);

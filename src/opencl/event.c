@@ -45,39 +45,42 @@ void tv_event_free(tv_event *event)
 }
 
 /// CL_COMPLETE is 0, earlier states are above it, and errors below.
-static cl_int state_of(cl_event event)
+static cl_int ask_state(cl_event event, cl_int *state)
 {
-    cl_int state;
-    cl_int code =
-        tvi_cl.GetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
-    return code == CL_SUCCESS ? state : code;
+    return tvi_cl.GetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof *state, state,
+                               NULL);
 }
 
 bool tvi_has_ended(cl_event event)
 {
-    return state_of(event) <= CL_COMPLETE;
+    cl_int state;
+    return ask_state(event, &state) == CL_SUCCESS && state <= CL_COMPLETE;
 }
 
+// If the driver cannot say, a caller that polls must still get on to tv_event_wait().
 bool tv_event_is_done(const tv_event *event)
 {
-    return !event || tvi_has_ended(event->handle);
+    cl_int state;
+    return !event || ask_state(event->handle, &state) != CL_SUCCESS || state <= CL_COMPLETE;
 }
 
 cl_event tvi_mark(cl_command_queue queue)
 {
     cl_event event;
-    if (tvi_cl.EnqueueMarkerWithWaitList(queue, 0, NULL, &event) != CL_SUCCESS) {
-        tvi_cl.Finish(queue);
-        return NULL;
+    if (tvi_cl.EnqueueMarkerWithWaitList(queue, 0, NULL, &event) == CL_SUCCESS) {
+        if (tvi_cl.Flush(queue) == CL_SUCCESS) // or it might never end
+            return event;
+        tvi_cl.ReleaseEvent(event);
     }
-    tvi_cl.Flush(queue); // or it might never end
-    return event;
+    tvi_cl.Finish(queue);
+    return NULL;
 }
 
 tv_status tvi_wait(cl_event event, const char *operation)
 {
-    cl_int code = tvi_cl.WaitForEvents(1, &event), state = state_of(event);
-    return tvi_cl_check(state < 0 ? state : code, operation);
+    cl_int code = tvi_cl.WaitForEvents(1, &event), state;
+    const bool failed = ask_state(event, &state) == CL_SUCCESS && state < 0;
+    return tvi_cl_check(failed ? state : code, operation);
 }
 
 tv_status tv_event_wait(tv_event *event)

@@ -29,7 +29,7 @@ tv_status tvi_next_on(const tvi_opencl *device, const tvi_queue *queue, cl_comma
 /// work and returns NULL.
 cl_event tvi_mark(cl_command_queue queue);
 
-/// True if it has run, or failed.
+/// True if it is known to have run, or failed.
 bool tvi_has_ended(cl_event event);
 
 /// Waits for an event, and blames `operation` if it has failed.
