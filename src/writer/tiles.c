@@ -68,7 +68,7 @@ tv_tile *tv_k_constant(tv_writer *writer, tv_dtype dtype, int height, int width,
 
 tv_tile *tv_k_iota(tv_writer *writer, int height, int width)
 {
-    if (!tvi_begin(writer, "range", 0, NULL))
+    if (!tvi_begin(writer, "iota", 0, NULL))
         return NULL;
     int64_t values[TV_MAX_TILE_HEIGHT * TVI_MAX_LANES];
     for (size_t i = 0; i < TVI_LENGTH(values); i++)

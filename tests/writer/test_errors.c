@@ -51,6 +51,7 @@ TEST(sizes_must_agree)
 {
     REFUSED(tv_k_mul(f, tv_k_transpose(f)), TV_ERR_SHAPE, "mul(f: float32 2x4, float32 4x2)");
     REFUSED(tv_k_zeros(w, TV_F32, 1, 5), TV_ERR_SHAPE, "5");
+    REFUSED(tv_k_iota(w, 65, 1), TV_ERR_LIMIT, "iota(): no tile is 65x1");
     REFUSED(tv_k_subtile(f, 1, 2, 2, 2), TV_ERR_RANGE, "2x2 at (1, 2) sticks out");
     REFUSED(tv_k_load(t, TV_TILES(i), 1, 1), TV_ERR_SHAPE, "it takes 2 coordinates, not 1");
     REFUSED(tv_k_add_product(tv_k_variable("sum", f), f, f), TV_ERR_SHAPE, "MxN, MxK and NxK");
