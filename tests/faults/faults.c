@@ -19,7 +19,7 @@ static bool lasting;
 static const char *_Atomic struck;
 static atomic_int struck_code;
 
-static bool strikes(const char *name, int code)
+bool strikes(const char *name, int code)
 {
     if (!armed || (lasting && code != ENOMEM))
         return false;
@@ -48,6 +48,7 @@ ALLOCATION(malloc, (size_t a), a)
 ALLOCATION(calloc, (size_t a, size_t b), a, b)
 ALLOCATION(realloc, (void *a, size_t b), a, b)
 ALLOCATION(strdup, (text a), a)
+ALLOCATION(strndup, (text a, size_t b), a, b)
 ALLOCATION(realpath, (text a, char *b), a, b)
 ALLOCATION(open_memstream, (char **a, size_t *b), a, b)
 ALLOCATION(fdopen, (int a, text b), a, b)
@@ -60,6 +61,8 @@ ALLOCATION(json_object_new_uint64, (uint64_t a), a)
 ALLOCATION(json_object_new_double, (double a), a)
 ALLOCATION(json_object_to_json_string_length, (void *a, int b, size_t *c), a, b, c)
 ALLOCATION(json_tokener_new_ex, (int a), a)
+ALLOCATION(json_object_from_file, (text a), a)
+ALLOCATION(fts_open, (void *a, int b, void *c), a, b, c)
 ALLOCATION(ZSTD_createCCtx, ())
 ALLOCATION(ZSTD_createDCtx, ())
 ALLOCATION(libdeflate_alloc_compressor, (int a), a)
@@ -71,25 +74,31 @@ WRAP(vasprintf, int, ENOMEM, -1, (char **a, text b, va_list c), a, b, c)
 WRAP(mmap, void *, ENOMEM, MAP_FAILED, (void *a, size_t b, int c, int d, int e, off_t f), a, b, c, d, e, f)
 WRAP(pthread_create, int, ENOMEM, EAGAIN, (pthread_t *a, void *b, void *(*c)(void *), void *d), a, b, c, d)
 WRAP(getcwd, char *, EIO, NULL, (char *a, size_t b), a, b)
+WRAP(read, ssize_t, EIO, -1, (int a, void *b, size_t c), a, b, c)
+WRAP(write, ssize_t, EIO, -1, (int a, const void *b, size_t c), a, b, c)
 WRAP(pread, ssize_t, EIO, -1, (int a, void *b, size_t c, off_t d), a, b, c, d)
 WRAP(pwrite, ssize_t, EIO, -1, (int a, const void *b, size_t c, off_t d), a, b, c, d)
 WRAP(readlink, ssize_t, EIO, -1, (text a, char *b, size_t c), a, b, c)
 WRAP(close, int, EIO, (__real_close(a), -1), (int a), a)
-// The last argument of these two is optional, and is passed in a register like any other.
+// The last argument of these three is optional, and is passed in a register like any other.
 FILE_CALL(open, (text a, int b, mode_t c), a, b, c)
+FILE_CALL(openat, (int a, text b, int c, mode_t d), a, b, c, d)
 FILE_CALL(fcntl, (int a, int b, void *c), a, b, c)
 FILE_CALL(access, (text a, int b), a, b)
 FILE_CALL(faccessat, (int a, text b, int c, int d), a, b, c, d)
 FILE_CALL(stat, (text a, void *b), a, b)
 FILE_CALL(lstat, (text a, void *b), a, b)
 FILE_CALL(fstat, (int a, void *b), a, b)
+FILE_CALL(fstatat, (int a, text b, void *c, int d), a, b, c, d)
 FILE_CALL(statx, (int a, text b, int c, unsigned d, void *e), a, b, c, d, e)
 FILE_CALL(scandir, (text a, void *b, void *c, void *d), a, b, c, d)
+FILE_CALL(scandirat, (int a, text b, void *c, void *d, void *e), a, b, c, d, e)
 FILE_CALL(mkdir, (text a, mode_t b), a, b)
 FILE_CALL(mkostemp, (char *a, int b), a, b)
 FILE_CALL(ftruncate, (int a, off_t b), a, b)
 FILE_CALL(flock, (int a, int b), a, b)
 FILE_CALL(rename, (text a, text b), a, b)
+FILE_CALL(renameat, (int a, text b, int c, text d), a, b, c, d)
 FILE_CALL(renameat2, (int a, text b, int c, text d, unsigned e), a, b, c, d, e)
 FILE_CALL(linkat, (int a, text b, int c, text d, int e), a, b, c, d, e)
 FILE_CALL(symlink, (text a, text b), a, b)
@@ -180,6 +189,8 @@ static void sweep(bool (*run)(void (*)(void)), void (*scenario)(void))
             runs++;
         CHECK(chosen > 1);
     }
+    chosen = 0;
+    lasting = false;
     print_message("%ld faults\n", runs);
 }
 

@@ -33,5 +33,9 @@ int report_fault(void **state);
 void begin_step(void);
 bool end_step(bool succeeded, const char *file, int line);
 
+/// For a test's own wrappers: counts a call, and returns whether it is to fail. If so, sets errno
+/// to `code`, which is ENOMEM or EIO.
+bool strikes(const char *name, int code);
+
 /// True if `name` is the function that has been made to fail in this run.
 bool fault_was_in(const char *name);
