@@ -11,7 +11,8 @@
 // A writer allocates in large chunks, which could end anywhere. So each piece of one fails too.
 static bool pieces_fail = true;
 // NOLINTBEGIN(bugprone-reserved-identifier)
-typeof(tvi_keep) __real_tvi_keep, __wrap_tvi_keep;
+void *__real_tvi_keep(tv_writer *writer, size_t size);
+void *__wrap_tvi_keep(tv_writer *writer, size_t size);
 void *__wrap_tvi_keep(tv_writer *writer, size_t size)
 {
     return pieces_fail && strikes("tvi_keep", ENOMEM)

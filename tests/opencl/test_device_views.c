@@ -37,6 +37,25 @@ TEST(a_window_is_the_buffer_of_its_root_and_an_offset)
     CHECK(HOLDS(wrapped, int32_t, 1024, 1025, 1026, 1027));
 }
 
+TEST(an_offset_within_a_byte_is_not_given_in_bytes)
+{
+    TV_AUTO tv_view *root = tv_zeros(TV_U4, TV_EXTENTS(8), &(tv_alloc_options){.device = device});
+    TV_AUTO tv_view *window = tv_slice(root, 0, 3, 8, 1);
+    FAILS(tv_buffer_of(window, NULL, &(size_t){}), TV_ERR_TYPE, "in the middle of a byte");
+}
+
+TEST(only_work_on_a_device_is_enqueued)
+{
+    TV_AUTO tv_view *host = counting(TV_EXTENTS(2), NULL);
+    FAILS(tv_enqueue_copy(host, host, NULL, NULL), TV_ERR_CAPABILITY, "no view is on a device");
+    TV_AUTO tv_view *there = tv_zeros(TV_I32, TV_EXTENTS(2), &(tv_alloc_options){.device = device});
+    FAILS(tv_enqueue_copy(there, host, NULL, &(tv_enqueue_options){.after_count = 1}),
+          TV_ERR_ARGUMENT, "does not hold 1 events");
+    OK(tv_enqueue_copy(there, host, NULL,
+                       &(tv_enqueue_options){.after = (tv_event *[]){NULL}, .after_count = 1}));
+    CHECK(HOLDS(there, int32_t, 0, 1));
+}
+
 TEST(interleaved_windows_are_mapped_at_once)
 {
     TV_AUTO tv_view *root = numbers_on_device(TV_EXTENTS(2, 3));
@@ -412,6 +431,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         CASE(a_window_is_the_buffer_of_its_root_and_an_offset),
+        CASE(an_offset_within_a_byte_is_not_given_in_bytes),
+        CASE(only_work_on_a_device_is_enqueued),
         CASE(interleaved_windows_are_mapped_at_once),
         CASE(an_unmatched_unmap_is_refused),
         CASE(an_accessor_keeps_its_view_mapped_with_the_padding),

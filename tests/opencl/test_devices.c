@@ -47,6 +47,50 @@ TEST(a_listed_device_is_opened_once)
     FAILS_WITH(!tv_device_adopt(NULL), TV_ERR_ARGUMENT, "queue is NULL");
 }
 
+TEST(a_forked_child_gets_an_error_and_does_not_hang)
+{
+    TV_AUTO tv_view *x = counting(TV_EXTENTS(2), &(tv_alloc_options){.device = the_device()});
+    const pid_t child = fork();
+    if (child == 0)
+        _exit(tv_device_open(NULL) || tv_clone_to(x, NULL, NULL) ||
+              !strstr(tv_last_error(), "before this process was forked"));
+    int status;
+    CHECK(waitpid(child, &status, 0) == child && status == 0 && HOLDS(x, int32_t, 0, 1));
+}
+
+TEST(an_unknown_kind_in_the_environment_is_refused)
+{
+    cl_command_queue queue = tv_device_queue(the_device());
+    CHECK(setenv("TENVIEW_OPENCL_KIND", "tpu", 1) == 0);
+    NO_VIEW(tv_device_adopt(queue), TV_ERR_ARGUMENT, "TENVIEW_OPENCL_KIND is 'tpu'");
+    CHECK(unsetenv("TENVIEW_OPENCL_KIND") == 0);
+}
+
+static typeof(clGetDeviceInfo) *true_facts;
+static cl_device_info false_fact;
+
+/// Gives an old version, or CL_FALSE, for one fact.
+static cl_int worse_facts(cl_device_id id, cl_device_info fact, size_t size, void *value,
+                          size_t *written)
+{
+    const cl_int code = true_facts(id, fact, size, value, written);
+    if (fact == false_fact)
+        snprintf(memset(value, 0, size), size, "%s", fact == CL_DEVICE_VERSION ? "OpenCL 1.1" : "");
+    return code;
+}
+
+TEST(a_device_that_cannot_run_the_kernels_is_refused)
+{
+    cl_command_queue queue = tv_device_queue(the_device());
+    true_facts = tvi_cl.GetDeviceInfo;
+    tvi_cl.GetDeviceInfo = worse_facts;
+    false_fact = CL_DEVICE_VERSION;
+    NO_VIEW(tv_device_adopt(queue), TV_ERR_UNSUPPORTED, "is older than OpenCL 1.2");
+    false_fact = CL_DEVICE_ENDIAN_LITTLE;
+    NO_VIEW(tv_device_adopt(queue), TV_ERR_UNSUPPORTED, "is big-endian");
+    tvi_cl.GetDeviceInfo = true_facts;
+}
+
 static const tvi_listed_device MACHINE[] = {
     {.info = {.name = "pthread-Ryzen",
               .vendor = "AMD",
@@ -81,4 +125,7 @@ TEST(devices_are_chosen_as_people_name_them)
 }
 
 RUN_TESTS(CASE(without_opencl_the_error_says_what_to_install), CASE(a_listed_device_is_opened_once),
+          CASE(a_forked_child_gets_an_error_and_does_not_hang),
+          CASE(an_unknown_kind_in_the_environment_is_refused),
+          CASE(a_device_that_cannot_run_the_kernels_is_refused),
           CASE(devices_are_chosen_as_people_name_them))

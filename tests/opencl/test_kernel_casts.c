@@ -127,8 +127,9 @@ static void check_row(tv_view *actual, tv_view *source, const uint8_t *fits,
     }
 }
 
-/// One kernel casts to every `step`th type by every rule, a row of its own tensor for each.
-static void check_casts_from(tv_dtype from, int width, int step)
+/// One kernel casts to every `step`th type from `first` on, by every rule: a row of its own tensor
+/// for each.
+static void check_casts_from(tv_dtype from, int width, int first, int step)
 {
     TV_AUTO tv_view *source = sources(from);
     const int64_t count = tv_count(source);
@@ -141,7 +142,7 @@ static void check_casts_from(tv_dtype from, int width, int step)
     tv_tile *x = scaled_id(w, -1, width);
     tv_tile *values = tv_k_load(fixed_tensor(w, "source", &operands[0]), TV_TILES(x), 1, width);
     tv_tensor *tfits = fixed_tensor(w, "fits", &operands[1]);
-    for (int to = 1 + (int)from % step; to < TV_DTYPE_END; to += step) {
+    for (int to = first; to < TV_DTYPE_END; to += step) {
         // A simulator rounds these twice, by way of float64.
         if (by_effort(1, 0, 0) && (from == TV_I64 || from == TV_U64) &&
             (to == TV_F32 || to == TV_C64))
@@ -173,13 +174,15 @@ TEST(casts_give_the_bits_of_a_copy)
     if (by_effort(0, 0, 1)) {
         for (tv_dtype from = TV_BOOL; from < TV_DTYPE_END; from++)
             for (int width = 1; width <= 4; width *= 4)
-                check_casts_from(from, width, 1);
+                check_casts_from(from, width, TV_BOOL, 1);
         return;
     }
-    check_casts_from(TV_F32, 4, 1);
-    check_casts_from(TV_F64, 2, 3);
-    check_casts_from(TV_I64, 1, 2);
-    check_casts_from(TV_F16, 8, 7);
+    check_casts_from(TV_F32, 4, TV_BOOL, 1);
+    check_casts_from(TV_F64, 2, 1 + TV_F64 % 3, 3);
+    check_casts_from(TV_I64, 1, 1 + TV_I64 % 2, 2);
+    check_casts_from(TV_F16, 8, 1 + TV_F16 % 7, 7);
+    check_casts_from(TV_F64, 2, TV_F8_E8M0FNU, TV_DTYPE_END);
+    check_casts_from(TV_C64, 2, TV_BOOL, TV_DTYPE_END);
 }
 
 TEST(every_type_is_decoded)

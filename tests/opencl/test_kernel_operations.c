@@ -82,10 +82,10 @@ static whole wrapped(tv_dtype dtype, whole x)
     return tv_dtype_kind(dtype) == TV_KIND_INT ? (whole)(int64_t)low : (whole)low;
 }
 
-static void check_integers(tv_dtype dtype, int64_t in[3][COUNT], int64_t out[][COUNT])
+static void check_integers(tv_dtype dtype, int64_t in[3][COUNT], int64_t out[][COUNT], int count)
 {
     const int n = tv_dtype_bits(dtype);
-    for (int i = 0; i < COUNT; i++) {
+    for (int i = 0; i < count; i++) {
         const whole x = wrapped(dtype, in[0][i]), y = wrapped(dtype, in[1][i]),
                     z = wrapped(dtype, in[2][i]);
         const whole expected[] = ON_INTEGERS(INTEGER);
@@ -134,19 +134,18 @@ static double some_real(tv_dtype dtype)
                                : (double)(random_below(1 << 30) - (1 << 29)) / 6.7e7);
 }
 
-static void write_operations(tv_writer *w, tv_dtype dtype, int width, const operand *in,
-                             const operand *out)
+/// `wide` has a row for each operand, and `x` is their place in `out`.
+static void write_operations(tv_writer *w, tv_dtype dtype, tv_tile *wide, tv_tensor *out,
+                             tv_tile *x)
 {
-    tv_tensor *tin = fixed_tensor(w, "in", in), *tout = fixed_tensor(w, "out", out);
     const tv_cast_options wrap = {.overflow = TV_OVERFLOW_WRAP};
-    tv_tile *x = scaled_id(w, -1, width);
-    tv_tile *all = tv_k_cast(tv_k_load(tin, TV_TILES(tv_k_int(w, 0), x), 3, width), dtype, &wrap);
+    const tv_tensor_layout *layout = tv_k_layout(out);
+    tv_tile *all = tv_k_cast(wide, dtype, &wrap);
     tv_tile *a = tv_k_row(all, 0), *b = tv_k_row(all, 1), *c = tv_k_row(all, 2);
     tv_tile *const *results =
-        in->layout.dtype == TV_F64 ? (tv_tile *[])ON_FLOATS(CALL) : (tv_tile *[])ON_INTEGERS(CALL);
-    for (int k = 0; k < out->layout.shape.v[0]; k++)
-        tv_k_store(tout, TV_TILES(tv_k_int(w, k), x),
-                   tv_k_cast(results[k], in->layout.dtype, &wrap));
+        layout->dtype == TV_F64 ? (tv_tile *[])ON_FLOATS(CALL) : (tv_tile *[])ON_INTEGERS(CALL);
+    for (int k = 0; k < layout->shape.v[0]; k++)
+        tv_k_store(out, TV_TILES(tv_k_int(w, k), x), tv_k_cast(results[k], layout->dtype, &wrap));
 }
 
 static void check_types(const tv_dtype *types, int count, int width)
@@ -164,7 +163,9 @@ static void check_types(const tv_dtype *types, int count, int width)
             ((double *)in->bytes)[i] = some_real(types[t]);
         for (int i = 0; !real && i < 3 * COUNT; i++)
             ((int64_t *)in->bytes)[i] = some_integer(types[t], i / COUNT == 1);
-        write_operations(w, types[t], width, in, out);
+        tv_tile *x = scaled_id(w, -1, width);
+        tv_tile *wide = tv_k_load(fixed_tensor(w, "in", in), TV_TILES(tv_k_int(w, 0), x), 3, width);
+        write_operations(w, types[t], wide, fixed_tensor(w, "out", out), x);
     }
     run(w, TV_EXTENTS(COUNT / width), (const operand *)operands, 2 * count);
     for (int t = 0; t < count; t++) {
@@ -172,7 +173,7 @@ static void check_types(const tv_dtype *types, int count, int width)
         if (tv_dtype_kind(types[t]) == TV_KIND_FLOAT)
             check_floats(types[t], in, out, exact);
         else
-            check_integers(types[t], in, out);
+            check_integers(types[t], in, out, COUNT);
         free(in);
         free(out);
     }
@@ -184,6 +185,31 @@ TEST(integer_operations_wrap_as_in_c)
                               TV_U16, TV_I32, TV_U32, TV_I64, TV_U64};
     for (int width = 1; width <= by_effort(4, 4, 16); width *= 4)
         check_types(types, LENGTH(types), width);
+}
+
+TEST(the_writer_folds_integer_constants_as_in_c)
+{
+    static const tv_dtype TYPES[] = {TV_I8, TV_U16, TV_I32, TV_U32, TV_I64, TV_U64};
+    static int64_t in[LENGTH(TYPES)][3][COUNT];
+    const int count = 8;
+    operand outs[LENGTH(TYPES)];
+    tv_writer *w = tv_writer_new("folded", NULL);
+    for (int t = 0; t < LENGTH(TYPES); t++) {
+        outs[t] = random_operand(TV_I64, TV_EXTENTS(INTEGER_RESULTS, COUNT));
+        tv_tensor *out = fixed_tensor(w, "out", &outs[t]);
+        for (int i = 0; i < count; i++) {
+            int64_t values[3];
+            for (int k = 0; k < 3; k++)
+                in[t][k][i] = values[k] = some_integer(TYPES[t], k == 1);
+            write_operations(w, TYPES[t], tv_k_constant(w, TV_I64, 3, 1, values, sizeof values),
+                             out, tv_k_int(w, i));
+        }
+    }
+    run(w, TV_EXTENTS(1), outs, LENGTH(TYPES));
+    for (int t = 0; t < LENGTH(TYPES); t++) {
+        check_integers(TYPES[t], in[t], (void *)outs[t].bytes, count);
+        free(outs[t].bytes);
+    }
 }
 
 TEST(float_operations_round_once_and_are_not_fused)
@@ -255,7 +281,7 @@ TEST(bits_and_complex_parts_are_reached)
     CHECK(HOLDS(out, float, 1, -2, 1.9375f, 0.1f));
 }
 
-RUN_TESTS(CASE(integer_operations_wrap_as_in_c),
+RUN_TESTS(CASE(integer_operations_wrap_as_in_c), CASE(the_writer_folds_integer_constants_as_in_c),
           CASE(float_operations_round_once_and_are_not_fused),
           CASE(constants_and_arguments_keep_their_bits), CASE(tiles_of_every_size_are_transposed),
           CASE(bits_and_complex_parts_are_reached))

@@ -242,6 +242,31 @@ TEST(images_are_read_and_written)
     check_images(TV_U8, CL_UNSIGNED_INT8);
 }
 
+TEST(images_and_buffers_do_not_stand_for_each_other)
+{
+    static uint8_t pixels[72 * 4];
+    const tv_extents *shape = TV_EXTENTS(2, 3, 12), *grid = TV_EXTENTS(1);
+    const tv_kernel *shifter = image_shifter(TV_F32), *plain = appender();
+    cl_mem bytes = image_of(CL_UNSIGNED_INT8, pixels), scaled = image_of(CL_UNORM_INT8, pixels);
+    cl_mem buffer = upload(pixels, sizeof pixels);
+    tv_argument arguments[] = {{.image = buffer}, {.image = bytes, .image_shape = shape}};
+    FAILS(tv_launch(the_device(), shifter, grid, arguments, 2, NULL), TV_ERR_TYPE,
+          "it is not a 2-D image");
+    arguments[0].image = scaled;
+    FAILS(tv_launch(the_device(), shifter, grid, arguments, 2, NULL), TV_ERR_TYPE,
+          "floats or plain integers");
+    arguments[0] = arguments[1];
+    FAILS(tv_launch(the_device(), shifter, grid, arguments, 2, NULL), TV_ERR_TYPE,
+          "it is uint8, but the kernel was written for float32");
+    FAILS(tv_launch(the_device(), plain, grid, arguments, 2, NULL), TV_ERR_TYPE, "not a buffer");
+    NO_VIEW(view_in(the_device(), bytes, &FOUR), TV_ERR_TYPE, "cannot wrap an image");
+    clReleaseMemObject(bytes);
+    clReleaseMemObject(scaled);
+    clReleaseMemObject(buffer);
+    tv_kernel_free(shifter);
+    tv_kernel_free(plain);
+}
+
 TEST(offsets_reach_past_4_gib)
 {
     // Untouched pages cost nothing, but a simulator touches them all.
@@ -405,6 +430,22 @@ TEST(a_device_that_lacks_a_feature_is_refused_by_name)
     tv_kernel_free(kernel);
 }
 
+TEST(a_kernel_needs_its_group_and_its_local_memory)
+{
+    tv_writer *w = tv_writer_new("shared", &(tv_writer_options){.group = TV_EXTENTS(2)});
+    tv_tensor *t = tv_k_local(w, "t", TV_I32, TV_EXTENTS(64));
+    tv_k_store(t, TV_TILES(tv_k_local_id(w, -1)), tv_k_int(w, 0));
+    const tv_kernel *kernel = finished(w);
+    tv_device *lesser = tv_device_adopt(tv_device_queue(the_device()));
+    FAILS(tv_launch(lesser, kernel, TV_EXTENTS(4), NULL, 0,
+                    &(tv_launch_options){.group = TV_EXTENTS(4)}),
+          TV_ERR_SHAPE, "the group is not the one that it was written for");
+    tvi_opencl_of(lesser)->info.local_memory = 255;
+    FAILS(tv_compile(lesser, kernel), TV_ERR_LIMIT, "it needs 256 bytes of local memory");
+    tv_device_release(lesser);
+    tv_kernel_free(kernel);
+}
+
 TEST(a_failed_build_gives_the_log)
 {
     tv_writer *w = tv_writer_new("broken", NULL);
@@ -425,4 +466,5 @@ RUN_TESTS(CASE(an_item_knows_its_place), CASE(components_have_the_values_of_the_
           CASE(events_order_work_across_queues), CASE(a_failure_surfaces_on_wait),
           CASE(an_adopted_context_keeps_apart), CASE(bad_launches_are_refused),
           CASE(a_device_that_lacks_a_feature_is_refused_by_name),
-          CASE(a_failed_build_gives_the_log))
+          CASE(images_and_buffers_do_not_stand_for_each_other),
+          CASE(a_kernel_needs_its_group_and_its_local_memory), CASE(a_failed_build_gives_the_log))

@@ -5,7 +5,6 @@
 #include "opencl/program.h"
 
 #include <fcntl.h>
-#include <ftw.h>
 #include <glob.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -13,33 +12,25 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static char top[32], folder[64];
+#define FOLDER "new/cache"
 
-static int make_folder(__attribute__((unused)) void **state)
+static int make_folder(void **)
 {
-    snprintf(top, sizeof top, "/tmp/tenview-XXXXXX");
-    CHECK(mkdtemp(top));
-    snprintf(folder, sizeof folder, "%s/new/cache", top);
-    return setenv("TENVIEW_CACHE_DIR", folder, 1);
+    enter_new_folder();
+    return setenv("TENVIEW_CACHE_DIR", FOLDER, 1);
 }
 
-static int remove_one(const char *path, const struct stat *facts, int kind, struct FTW *walk)
+static int remove_folder(void **)
 {
-    (void)facts, (void)kind, (void)walk;
-    return remove(path);
-}
-
-static int remove_folder(__attribute__((unused)) void **state)
-{
-    return nftw(top, remove_one, 8, FTW_DEPTH | FTW_PHYS);
+    leave_folder();
+    return 0;
 }
 
 /// Returns the number of files in the cache, and the path of the first.
 static size_t list_files(char first[128])
 {
     glob_t found = {};
-    snprintf(first, 128, "%s/*", folder);
-    size_t count = glob(first, 0, NULL, &found) == 0 ? found.gl_pathc : 0;
+    size_t count = glob(FOLDER "/*", 0, NULL, &found) == 0 ? found.gl_pathc : 0;
     snprintf(first, 128, "%s", count > 0 ? found.gl_pathv[0] : "");
     globfree(&found);
     return count;
@@ -95,12 +86,12 @@ TEST(entries_are_private_and_keyed_by_the_driver)
     char path[128];
     struct stat file, parent;
     CHECK(compiles_anew(NULL) && !compiles_anew(NULL) && list_files(path) == 1);
-    CHECK(stat(path, &file) == 0 && stat(folder, &parent) == 0);
+    CHECK(stat(path, &file) == 0 && stat(FOLDER, &parent) == 0);
     CHECK((file.st_mode & 0777) == 0600 && (parent.st_mode & 0777) == 0700);
     CHECK(compiles_anew("newer") && list_files(path) == 2);
 
-    CHECK(chmod(folder, 0777) == 0 && compiles_anew(NULL));
-    CHECK(chmod(folder, 0700) == 0 && !compiles_anew(NULL));
+    CHECK(chmod(FOLDER, 0777) == 0 && compiles_anew(NULL));
+    CHECK(chmod(FOLDER, 0700) == 0 && !compiles_anew(NULL));
     CHECK(setenv("TENVIEW_CACHE_DIR", "", 1) == 0 && compiles_anew(NULL));
     CHECK(setenv("TENVIEW_CACHE_DIR", path, 1) == 0 && compiles_anew(NULL)); // not a folder
 }
@@ -174,10 +165,31 @@ TEST(threads_share_one_build)
     tv_device_release(device);
 }
 
+static bool opens_at(const char *folder)
+{
+    tvi_disk_cache cache;
+    const bool opened = tvi_cache_open(&cache);
+    if (opened)
+        tvi_cache_close(&cache);
+    return opened && rmdir(folder) == 0;
+}
+
+// This one spoils the environment, so it goes last.
+TEST(the_default_folder_follows_xdg_and_then_home)
+{
+    char here[64];
+    CHECK(getcwd(here, sizeof here) && unsetenv("TENVIEW_CACHE_DIR") == 0);
+    CHECK(setenv("HOME", here, 1) == 0 && setenv("XDG_CACHE_HOME", here, 1) == 0);
+    CHECK(opens_at("tenview"));
+    CHECK(setenv("XDG_CACHE_HOME", "relative", 1) == 0 && opens_at(".cache/tenview"));
+    CHECK(unsetenv("HOME") == 0 && !tvi_cache_open(&(tvi_disk_cache){}));
+}
+
 #define IN_A_FOLDER(test) cmocka_unit_test_setup_teardown(test, make_folder, remove_folder)
 
 RUN_TESTS(IN_A_FOLDER(a_new_size_is_not_a_new_program),
           IN_A_FOLDER(entries_are_private_and_keyed_by_the_driver),
           IN_A_FOLDER(a_damaged_entry_is_rebuilt),
           IN_A_FOLDER(the_least_recently_used_entries_make_room),
-          IN_A_FOLDER(threads_share_one_build))
+          IN_A_FOLDER(threads_share_one_build),
+          IN_A_FOLDER(the_default_folder_follows_xdg_and_then_home))

@@ -40,6 +40,7 @@ def source(tmp_path):
         (["--slice", "1,2,3"], X[1, 2, 3]),
         (["--slice", "9:"], X[9:]),
         (["--permute", "2,1,0", "--reshape", "-1x8"], X.T.reshape(-1, 8)),
+        (["--threads", "999", "--budget", "1.5 KiB", "--flip", "0"], X[::-1]),
         (["--dtype", "int16", "--dtype", "FP16"], X.astype("i2").astype("f2")),
         (["--dtype", "int16", "--rounding", "nearest-even"], np.rint(X).astype("i2")),
         (["--overflow", "saturate", "--dtype", "uint8"], X.clip(0, 255).astype("u1")),
@@ -64,6 +65,15 @@ def test_steps_apply_in_order(cli, tmp_path, steps, expected):
         (["--slice", "1:2:3:4"], "expected a comma at ':4'"),
         (["--slice", "[1:2"], "closing bracket"),
         (["--flip", "3"], "axis 3"),
+        (["--flip", str(2**32)], "out of range"),
+        (["--flip", ""], "expected an axis"),
+        (["--axes", "hwc", "--flip", "n"], "--flip n"),
+        (["--permute", "0," * 33], "at most 32 values"),
+        (["--permute", "2,a"], "expected an integer at 'a'"),
+        (["--slice", ":," * 66], "too many indices"),
+        (["--slice", "1,a"], "expected an index"),
+        (["--fill", "1,2"], "expected one number"),
+        (["-q"], "unknown option '-q'"),
         (["--budget", "lots"], "expected a size"),
         (["--threads", "0"], "from 1 up"),
         (["--frobnicate"], "unknown option '--frobnicate'"),
@@ -117,6 +127,8 @@ def test_info_as_a_table_and_as_json(cli, tmp_path):
     }
     np.save(tmp_path / "large.npy", np.array([2**64 - 1], np.uint64))
     assert f"max       {2**64 - 1}" in cli("info", "large.npy", "--stats").stdout
+    np.save(tmp_path / "complex.npy", np.array([3 + 4j, -12 + 5j]))
+    assert "min       5\n  max       13" in cli("info", "complex.npy", "--stats").stdout
     assert "none named 'w'" in cli("info", "x.npy:w", status=2).stderr
 
 
@@ -172,4 +184,5 @@ def test_help_and_version(cli):
     assert "--permute" in cli("copy", "--help").stdout == cli("help", "copy").stdout
     assert "diff" in cli(status=2).stderr
     assert tv.__version__ in cli("--version").stdout
+    assert "copy needs SRC and DST" in cli("copy", "x.npy", status=2).stderr
     assert "unknown command" in cli("cpy", status=2).stderr

@@ -167,6 +167,39 @@ def test_a_model_directory_is_carried_along(cli):
     assert "all 4 tensors match" in cli("diff", "model", "again", "--rtol", "1e-3").stdout
 
 
+def test_notes_on_scales_and_nested_settings(cli):
+    tv.save("model/", MODEL)
+    Path("model/config.json").write_text('{"text": {"dtype": "float32"}}')
+    notes = cli("copy", "model", "small", "--quantize", "int8").stderr
+    assert 'has no "quantization_config"' in notes
+    Path("small/config.json").write_text(
+        '{"text": {"dtype": "float32"}, "quantization_config": {}}'
+    )
+    notes = cli("copy", "small", "half", "--dtype", "float16").stderr
+    assert '"dtype": "float32" is stale' in notes and '"quantization_config" is stale' in notes
+
+
+def test_a_cut_array_keeps_what_still_applies_of_its_encoding(cli):
+    options = "--chunks", "3,3,3", "--chunk-order", "2,1,0", "--checksum"
+    cli("copy", "v.npy", "x.zarr", *options)
+    for steps, kept in ((["--slice", "1:"], {"order": [2, 1, 0]}), (["--reshape", "-1,30"], {})):
+        cli("copy", "x.zarr", "y.zarr", "--force", *steps)
+        report = json.loads(cli("info", "y.zarr", "--json").stdout)
+        assert report["chunks"] == report["shape"] and report["checksum"] == "crc32c"
+        assert report.get("order") == kept.get("order")
+
+
+def test_info_lists_what_it_cannot_open_and_shortens_attributes(cli):
+    group = zarr.open_group("g.zarr", mode="w")
+    group.create_array("text", shape=(1,), dtype=str)
+    group.create_array("few", shape=(1,), dtype="u1", attributes={"k": 1})
+    group.create_array("many", shape=(1,), dtype="u1", attributes={"a": "x" * 2000, "b": 1})
+    rows = {line.split()[0]: line for line in cli("info", "g.zarr").stdout.splitlines() if line}
+    assert rows["few"].endswith('{ "k": 1 }') and rows["many"].endswith("2 attributes")
+    assert "string" in rows["text"]
+    assert cli("info", "g.zarr:many").stdout.endswith("xxx...\n")
+
+
 def test_a_config_that_cannot_be_read_is_noted(cli):
     tv.save("model/", MODEL)
     Path("model/config.json").write_text("{")
@@ -272,6 +305,10 @@ def test_a_terminal_gets_a_progress_bar(build):
         ("info v.npy --shape 3", "goes with --raw"),
         ("diff m.safetensors v.npy", "holds 4 tensors"),
         ("show m.safetensors -o o.png", "so name one, as in m.safetensors:ids"),
+        ("show v.npy --slice 0:0 -o o.png", "no elements to show"),
+        ("info v.npy --raw uint8 --byte-order middle", "expected little or big"),
+        ("kernel float32:4 --rounding up", "--rounding up"),
+        ("kernel float32:4 --overflow no", "--overflow no"),
         ("show v.npy", "-o picture.png"),
     ],
 )

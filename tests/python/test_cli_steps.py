@@ -12,12 +12,14 @@ X = counting(4, 5, 3, name="float32") * 2.5
 SCALES = np.array([0.5, 2, 3], "f4")
 CODES = np.rint(X / SCALES).clip(0, 255).astype("u1")
 BLOCKS = np.array([1, 4], "f4").reshape(2, 1, 1)
+ROWS = np.array([1, 2, 4, 8], "f4").reshape(4, 1, 1)
 
 
 @pytest.fixture
 def copy(cli, tmp_path):
     np.save(tmp_path / "scales.npy", SCALES)
     np.save(tmp_path / "2 blocks.npy", BLOCKS)
+    np.save(tmp_path / "rows.npy", ROWS)
 
     def run(x, steps, status=0):
         np.save(tmp_path / "x.npy", x)
@@ -52,6 +54,7 @@ def copy(cli, tmp_path):
             "--quantize int16 --scale '2 blocks.npy' --block 2,5,3 --flip 0",
             np.rint(X / BLOCKS.repeat(2, 0)).astype("i2")[::-1],
         ),
+        ("--quantize int8 --scale rows.npy --block 5,3", np.rint(X / ROWS).astype("i1")),
         ("--quantize int8 --scale 4 --dtype float32", np.rint(X / 4) * 4),
     ],
 )
@@ -111,6 +114,10 @@ def test_frames_go_in_and_out(copy):
         (X, "--affine 1,2", "2"),
         (X, "--affine 1,2,3 --bias 1,2", "(2,)"),
         (X, "--affine 1;2", "expected a comma at ';2'"),
+        (X, "--affine 1/0", "divided by zero"),
+        (X, "--pad 1,a", "expected an integer"),
+        (X, "--pad 1 --value 1,2", "expected one number"),
+        (X, "--quantize int8 --axis 0 --block 1,1,1", "give --axis, or --block"),
         (X, "--affine absent.npy", "absent.npy"),
         (X, "--pad 1,2,3", "2 for each of 3 axes"),
         (CODES, "--pad 1 --value 300", "does not fit uint8"),

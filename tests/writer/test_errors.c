@@ -81,6 +81,129 @@ TEST(blocks_must_nest)
             TV_ERR_LIMIT, "at most 64 blocks");
 }
 
+TEST(control_flow_takes_scalars_of_its_own_branch)
+{
+    REFUSED(tv_k_global_id(w, 0), TV_ERR_RANGE, "the axes of a grid are -1");
+    REFUSED(tv_k_if(w, i), TV_ERR_TYPE, "must be a bool scalar");
+    REFUSED(tv_k_if(w, tv_k_less(f, f)), TV_ERR_TYPE, "must be a bool scalar");
+    REFUSED(tv_k_else(w), TV_ERR_ARGUMENT, "not a branch that an else can follow");
+    REFUSED(tv_k_for(w, f, f, f), TV_ERR_TYPE, "integer scalars of 32 or 64 bits");
+    REFUSED(
+        {
+            tv_k_if(w, tv_k_less(i, i));
+            tv_tile *square = tv_k_mul(i, i);
+            tv_k_print(w, "first", square);
+            tv_k_else_if(w, tv_k_less(square, i));
+            tv_k_print(w, "second", i);
+            tv_k_end(w);
+        },
+        TV_ERR_ARGUMENT, "uses a tile of the branch before it");
+}
+
+TEST(tiles_of_the_wrong_kind_are_refused)
+{
+    REFUSED(tv_k_add(i, NULL), TV_ERR_ARGUMENT, "add(int32 1x1, NULL): operand 2 is NULL");
+    REFUSED(tv_k_add(i, tv_k_real(w, 0.5)), TV_ERR_TYPE, "a real literal does not become int32");
+    REFUSED(tv_k_real_part(f), TV_ERR_TYPE, "it takes a complex tile");
+    REFUSED(tv_k_complex(i, i), TV_ERR_TYPE, "it takes float32 or float64");
+    REFUSED(tv_k_print(w, "", tv_k_complex(f, f)), TV_ERR_TYPE, "one by one");
+    REFUSED(tv_k_add_product(f, f, f), TV_ERR_ARGUMENT, "the sum must be a variable");
+    REFUSED(tv_k_constant(w, TV_I4, 1, 3, "abc", 3), TV_ERR_ARGUMENT, "take 2 bytes, not 3");
+    REFUSED(tv_k_reshape(f, 3, 3), TV_ERR_SHAPE, "another number of values");
+    REFUSED(tv_k_concat(TV_TILES(f, tv_k_row(f, 0)), 1), TV_ERR_SHAPE, "the heights differ");
+    REFUSED(tv_k_concat(TV_TILES(f), 2), TV_ERR_RANGE, "a tile has no axis 2");
+    REFUSED(tv_k_raw(w, "$0", TV_TILES(f)), TV_ERR_SHAPE, "$0 is not one row");
+    REFUSED(tv_k_raw(w, "${u}", NULL), TV_ERR_ARGUMENT, "is called 'u'");
+    REFUSED(tv_k_raw(w, "1 $", NULL), TV_ERR_ARGUMENT, "followed by a digit");
+}
+
+#define SAMPLER(tensor, ...) tv_k_sampler(tensor, &(tv_sampler_options){__VA_ARGS__})
+#define DECLARE(layout, ...) tv_k_tensor(w, "u", layout, &(tv_tensor_options){__VA_ARGS__})
+
+TEST(a_sampler_must_suit_its_tensor)
+{
+    REFUSED(SAMPLER(t, .order = TV_EXTENTS(1, 1)), TV_ERR_SHAPE, "each of 2 axes once");
+    REFUSED(SAMPLER(t, .row_step = -1), TV_ERR_RANGE, "steps are 1 to");
+    REFUSED(SAMPLER(SAMPLER(t)), TV_ERR_ARGUMENT, "it is a sampler already");
+    REFUSED(tv_k_stride(SAMPLER(t, .merge = TV_EXTENTS(2)), 0), TV_ERR_SHAPE, "merges axes");
+    REFUSED(tv_k_load(SAMPLER(t, .merge = TV_EXTENTS(2)), TV_TILES(i), 2, 4), TV_ERR_SHAPE,
+            "no axis for a tile of 2x4");
+    REFUSED(tv_k_store(SAMPLER(t, .edge = TV_EDGE_CLAMP), TV_TILES(i, i), f), TV_ERR_ARGUMENT,
+            "a store cannot clamp");
+    REFUSED(tv_k_size_product(t, TV_AXIS(2)), TV_ERR_RANGE, "it has no axis 2");
+    REFUSED(tv_k_store(NULL, TV_TILES(i, i), f), TV_ERR_ARGUMENT, "the tensor is NULL");
+}
+
+TEST(an_image_moves_whole_pixels_one_way)
+{
+    const tv_tensor_layout wide = packed(TV_F64, TV_EXTENTS(4));
+    const tv_tensor_layout ragged = packed(TV_U8, TV_EXTENTS(6));
+    REFUSED(DECLARE(&wide, .image = true), TV_ERR_TYPE, "an image cannot hold float64");
+    REFUSED(DECLARE(&ragged, .image = true), TV_ERR_SHAPE, "not whole pixels");
+#define IMAGE DECLARE(tv_k_layout(t), .image = true)
+    REFUSED(tv_k_load(IMAGE, TV_TILES(i, i), 1, 4), TV_ERR_SHAPE, "an image takes whole pixels");
+    REFUSED(SAMPLER(IMAGE, .column_step = 2), TV_ERR_UNSUPPORTED, "the last axis of an image");
+    REFUSED(tv_k_offset(IMAGE), TV_ERR_CAPABILITY, "have no addresses");
+    REFUSED(
+        {
+            tv_tensor *image = IMAGE;
+            const tv_tiles *at = TV_TILES(i, tv_k_int(w, 4));
+            tv_k_store(image, at, tv_k_load(image, at, 1, 4));
+        },
+        TV_ERR_UNSUPPORTED, "the image 'u' is both read and written");
+}
+
+TEST(half_bytes_are_stored_in_one_way)
+{
+    const tv_tensor_layout halves = packed(TV_U4, TV_EXTENTS(8));
+    REFUSED(
+        {
+            tv_tensor *u = DECLARE(&halves);
+            tv_k_store(u, TV_TILES(tv_k_int(w, 0)), tv_k_zeros(w, TV_U4, 1, 2));
+            tv_k_store(u, TV_TILES(i), tv_k_zeros(w, TV_U4, 1, 1));
+        },
+        TV_ERR_UNSUPPORTED, "an earlier store wrote whole bytes");
+}
+
+/// Two int16 elements. The stride and the offset are in bits.
+static tv_tensor_layout pair(int64_t stride, int64_t offset)
+{
+    return (tv_tensor_layout){TV_I16, TV_EXTENTS_INIT(2), TV_EXTENTS_INIT(stride),
+                              .offset = offset};
+}
+
+TEST(an_impossible_layout_is_refused)
+{
+    tv_tensor_layout odd = pair(12, 0);
+    REFUSED(DECLARE(&odd), TV_ERR_ARGUMENT, "must be multiples of 8");
+    odd = pair(INT64_MAX - 7, 0);
+    REFUSED(DECLARE(&odd), TV_ERR_LIMIT, "its size overflows");
+    odd = pair(-16, 0);
+    REFUSED(DECLARE(&odd), TV_ERR_RANGE, "before the start of the buffer");
+    odd = pair(16, 16);
+    REFUSED(DECLARE(&odd, .alignment_bits = 24), TV_ERR_ARGUMENT, "not a power of two");
+    REFUSED(DECLARE(&odd, .alignment_bits = 32), TV_ERR_SHAPE, "not aligned to 32 bits");
+    odd.strides.rank = 0;
+    REFUSED(DECLARE(&odd), TV_ERR_SHAPE, "has 0 strides");
+    REFUSED(DECLARE(NULL), TV_ERR_ARGUMENT, "layout is NULL");
+}
+
+TEST(limits_are_kept)
+{
+    static char text[TV_MAX_KERNEL_TEXT + 2];
+    memset(text, 'a', sizeof text - 1);
+    const tv_tensor_layout far = pair(INT64_C(1) << 40, 0);
+    REFUSED(DECLARE(&far), TV_ERR_LIMIT, "declare it earlier");
+    REFUSED(tv_k_comment(w, text), TV_ERR_LIMIT, "the text is longer");
+    REFUSED(tv_k_local(w, "l", TV_U8, TV_EXTENTS(0)), TV_ERR_LIMIT, "does not have 1 to");
+    REFUSED(for (int n = 0; n < TV_MAX_OPERANDS; n++) tv_k_argument(w, "a", TV_I8), TV_ERR_LIMIT,
+            "declares at most 64");
+    REFUSED(for (int n = 0; n < TV_MAX_KERNEL_STEPS; n++) tv_k_barrier(w), TV_ERR_LIMIT,
+            "at most 500000 steps");
+    const tv_writer_options empty_group = {.group = TV_EXTENTS(4, 0)};
+    NO_VIEW(tv_writer_finish(tv_writer_new("k", &empty_group)), TV_ERR_SHAPE, "not (4, 0)");
+}
+
 TEST(the_first_error_sticks)
 {
     tv_writer *w = tv_writer_new("sticky", NULL), *other = tv_writer_new(NULL, NULL);
@@ -156,8 +279,34 @@ TEST(an_operand_that_contradicts_the_kernel_is_refused)
     tv_kernel_free(k);
 }
 
+TEST(a_binding_must_be_of_its_operands_kind)
+{
+    const tv_tensor_layout even = packed(TV_U4, TV_EXTENTS(8)), odd = packed(TV_U4, TV_EXTENTS(7));
+    const tv_tensor_layout empty = packed(TV_U4, TV_EXTENTS(0));
+    tv_writer *w = tv_writer_new("k", NULL);
+    tv_tensor *u = SAMPLER(DECLARE(&even), .edge = TV_EDGE_CLAMP);
+    tv_k_print(w, "", tv_k_load(u, TV_TILES(tv_k_argument(w, "at", TV_I32)), 1, 1));
+    const tv_kernel *k = tv_writer_finish(w);
+    const tv_binding tensor = {&even, .buffer_size = 4}, index = {.scalar = TV_SCALAR(1)};
+    tv_scalar values[8];
+#define BIND(...) tv_kernel_bind(k, (tv_binding[]){__VA_ARGS__}, 2, values, 8)
+    OK(BIND(tensor, index));
+    FAILS(BIND(index, index), TV_ERR_TYPE, "it is a tensor, but was given none");
+    FAILS(BIND(tensor, tensor), TV_ERR_TYPE, "it is a scalar, but was given a tensor");
+    FAILS(BIND(tensor, {.scalar = TV_SCALAR(1.0)}), TV_ERR_TYPE, "but was given float64");
+    FAILS(BIND({&odd, .buffer_size = 4}, index), TV_ERR_SHAPE, "assumes a multiple of 2");
+    FAILS(BIND({.layout = &empty}, index), TV_ERR_SHAPE, "no edge to clamp to");
+    FAILS(tv_kernel_bind(k, (tv_binding[]){tensor, index}, 2, values, 1), TV_ERR_ARGUMENT,
+          "there is room for 1");
+    tv_kernel_free(k);
+}
+
 RUN_TESTS(CASE(a_type_mismatch_names_the_operation_and_its_operands), CASE(sizes_must_agree),
           CASE(raw_code_takes_only_the_types_of_opencl_c), CASE(blocks_must_nest),
-          CASE(the_first_error_sticks),
+          CASE(the_first_error_sticks), CASE(control_flow_takes_scalars_of_its_own_branch),
+          CASE(tiles_of_the_wrong_kind_are_refused), CASE(a_sampler_must_suit_its_tensor),
+          CASE(an_image_moves_whole_pixels_one_way), CASE(half_bytes_are_stored_in_one_way),
+          CASE(an_impossible_layout_is_refused), CASE(limits_are_kept),
+          CASE(a_binding_must_be_of_its_operands_kind),
           CASE(only_components_that_are_used_and_not_fixed_are_parameters),
           CASE(an_operand_that_contradicts_the_kernel_is_refused))
