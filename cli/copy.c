@@ -123,6 +123,15 @@ static tv_status apply_setting(job *j, const given_option *option)
     }
 }
 
+static tv_status is_model_directory(const source *from, bool *answer)
+{
+    struct stat facts = {};
+    const bool failed =
+        strcmp(tv_file_format(from->file), "safetensors") == 0 && stat(from->path, &facts) != 0;
+    *answer = S_ISDIR(facts.st_mode);
+    return failed ? tv_fail(TV_ERR_IO, "%s: %s", from->path, strerror(errno)) : TV_OK;
+}
+
 static bool implies_format(const char *path)
 {
     return tv_file_format_for_path(path, NULL) != NULL;
@@ -155,11 +164,8 @@ static tv_status choose_destination(job *j, const char *argument)
 {
     conversion *c = &j->conversion;
     TV_TRY(split_name(argument, implies_format, &j->path, &j->write.name));
-    struct stat facts;
-    if (stat(c->from->path, &facts) != 0)
-        return tv_fail(TV_ERR_IO, "%s: %s", c->from->path, strerror(errno));
-    const bool from_model =
-        S_ISDIR(facts.st_mode) && strcmp(tv_file_format(c->from->file), "safetensors") == 0;
+    bool from_model;
+    TV_TRY(is_model_directory(c->from, &from_model));
     if (from_model && !j->write.format && !implies_format(j->path))
         j->write.format = "model";
     if (!(c->format = tv_file_format_for_path(j->path, j->write.format)))
