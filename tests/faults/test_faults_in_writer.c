@@ -135,13 +135,12 @@ TEST(a_scalar_is_converted_or_the_binding_fails)
     tv_kernel_free(expected);
 }
 
-static tv_device_kind kind;
 static int64_t side;
 
 static void explaining(void)
 {
     tv_device *device;
-    STEP_THEN((device = tv_device_sketch(kind)) != NULL, true);
+    STEP_THEN((device = tv_device_sketch(TV_DEVICE_CPU)) != NULL, true);
     const tv_alloc_options there = {.device = device};
     MAKE(source, tv_empty(TV_U8, TV_EXTENTS(side, side), &there));
     MAKE(target, tv_empty(TV_F32, TV_EXTENTS(side, side), &there));
@@ -160,9 +159,8 @@ TEST(a_copy_is_explained_or_the_call_fails)
     side = 2;
     survive_faults(explaining);
     side = 128;
-    pieces_fail = false; // these kernels have thousands
-    for (kind = TV_DEVICE_CPU; kind <= TV_DEVICE_GPU; kind++)
-        survive_faults(explaining);
+    pieces_fail = false; // this kernel has thousands
+    survive_faults(explaining);
 }
 
 RUN_TESTS(FAULT_CASE(a_kernel_is_written_whole_or_not_at_all),

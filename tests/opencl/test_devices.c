@@ -66,14 +66,14 @@ TEST(an_unknown_kind_in_the_environment_is_refused)
     CHECK(unsetenv("TENVIEW_OPENCL_KIND") == 0);
 }
 
-static typeof(clGetDeviceInfo) *true_facts;
+static struct tvi_cl_functions real;
 static cl_device_info false_fact;
 
 /// Gives an old version, or CL_FALSE, for one fact.
 static cl_int worse_facts(cl_device_id id, cl_device_info fact, size_t size, void *value,
                           size_t *written)
 {
-    const cl_int code = true_facts(id, fact, size, value, written);
+    const cl_int code = real.GetDeviceInfo(id, fact, size, value, written);
     if (fact == false_fact)
         snprintf(memset(value, 0, size), size, "%s", fact == CL_DEVICE_VERSION ? "OpenCL 1.1" : "");
     return code;
@@ -82,13 +82,13 @@ static cl_int worse_facts(cl_device_id id, cl_device_info fact, size_t size, voi
 TEST(a_device_that_cannot_run_the_kernels_is_refused)
 {
     cl_command_queue queue = tv_device_queue(the_device());
-    true_facts = tvi_cl.GetDeviceInfo;
+    real = tvi_cl;
     tvi_cl.GetDeviceInfo = worse_facts;
     false_fact = CL_DEVICE_VERSION;
     NO_VIEW(tv_device_adopt(queue), TV_ERR_UNSUPPORTED, "is older than OpenCL 1.2");
     false_fact = CL_DEVICE_ENDIAN_LITTLE;
     NO_VIEW(tv_device_adopt(queue), TV_ERR_UNSUPPORTED, "is big-endian");
-    tvi_cl.GetDeviceInfo = true_facts;
+    tvi_cl = real;
 }
 
 static const tvi_listed_device MACHINE[] = {
