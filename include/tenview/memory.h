@@ -49,6 +49,10 @@ typedef struct tv_wrap_options {
     /// fails: the buffer is then still the caller's.
     void (*release)(void *context);
     void *release_context;
+    /// For a buffer that maps a file: the file's device and inode, and any address that stands for
+    /// this mapping of it. A copy then sees overlap with other mappings, and with the file's views.
+    uint64_t identity[2];
+    const void *mapping;
     void *reserved[8];
 } tv_wrap_options;
 

@@ -12,7 +12,8 @@
 static tv_status copy_pieces(tvi_copier *copier, tv_view *dst, tv_view *src, const tvi_step *step)
 {
     // The CPU engine sees to the hazards within one piece.
-    if ((dst->storage->one_piece && src->storage->one_piece) || tv_count(dst) == 0)
+    const bool both_mapped = dst->storage->has_mapped && src->storage->has_mapped;
+    if ((dst->storage->one_piece && src->storage->one_piece && !both_mapped) || tv_count(dst) == 0)
         return tvi_copier_run(copier, dst, src, step);
 
     tvi_transfer unused;
@@ -78,7 +79,8 @@ char *tv_explain_copy(tv_view *dst, tv_view *src, const tv_copy_options *options
     if (copier.story && status == TV_OK && tv_count(dst) == 0)
         fprintf(copier.story, "// %s %s has no elements, so nothing is copied\n",
                 tv_dtype_name(tv_dtype_of(dst)), tvi_quote_shape(dst).chars);
-    if (!copier.story || fclose(copier.story) != 0)
+    const bool cut_short = !copier.story || ferror(copier.story);
+    if ((copier.story && fclose(copier.story) != 0) || cut_short)
         status = TVI_FAIL(TV_ERR_MEMORY, "out of memory: cannot explain the copy");
     if (status == TV_OK)
         return text;

@@ -107,6 +107,8 @@ tv_view *tv_from_storage(const tv_storage_ops *ops, void *context, tv_dtype dtyp
         return NULL;
     self->storage.layout = layout;
     self->storage.has_foreign = true;
+    self->storage.why_read_only =
+        "its storage is read-only, as a file is unless it is opened to write (mode r+)";
     self->ops = *ops;
     self->ops.release = NULL;
     self->context = context;

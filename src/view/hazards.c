@@ -18,7 +18,8 @@ typedef struct footprint {
     int64_t base;       ///< the address of the layout's buffer
     int64_t begin, end; ///< addresses
     const struct footprint
-        *longer; ///< the nearest before this one in the sorted list that ends later
+        *longer;  ///< the nearest before this one in the sorted list that ends later
+    bool of_file; ///< it stands for all of the file that its memory maps
     tvi_layout layout;
 } footprint;
 
@@ -27,7 +28,8 @@ typedef struct survey {
     tvi_hazards *hazards;
     footprint *list;
     size_t count, capacity;
-    int64_t period; ///< if not 0, addresses in memory count modulo this many bytes
+    const tvi_storage *mapped; ///< the last leaf of the destination that maps a file
+    int64_t period;            ///< if not 0, addresses in memory count modulo this many bytes
 } survey;
 
 static tv_status take_footprint(footprint *f, const tvi_transfer *piece)
@@ -35,6 +37,7 @@ static tv_status take_footprint(footprint *f, const tvi_transfer *piece)
     f->storage = piece->src.storage;
     f->base = (int64_t)(uintptr_t)f->storage->buffer;
     f->space[0] = f->space[1] = 0;
+    f->of_file = false;
     tvi_side_lower(&piece->src, &piece->shape, &f->layout);
     tvi_span span = tvi_layout_span(&f->layout);
     if (tvi_is_on_device(f->storage)) {
@@ -57,11 +60,20 @@ static tv_status take_footprint(footprint *f, const tvi_transfer *piece)
     return TV_OK;
 }
 
+/// Memory that maps a file has a second footprint, which this makes of the first.
+static void widen_to_file(footprint *f)
+{
+    memcpy(f->space, f->storage->whole->identity, sizeof f->space);
+    f->of_file = true;
+    f->begin = 0;
+    f->end = INT64_MAX;
+}
+
 /// Windows side by side in one tensor all span most of it, but differ within a row. Returns the
 /// length of that row if the first two footprints are like that, and otherwise 0.
 static int64_t find_period(const survey *s)
 {
-    if (s->count < 2 || !tvi_has_strides(s->list->storage) ||
+    if (s->count < 2 || !tvi_has_strides(s->list->storage) || s->list[1].of_file ||
         tvi_max(s->list[0].begin, s->list[1].begin) >= tvi_min(s->list[0].end, s->list[1].end))
         return 0;
     tvi_nest nest;
@@ -75,7 +87,7 @@ static int64_t find_period(const survey *s)
 
 static void fold_footprint(footprint *f, int64_t period)
 {
-    if (period == 0 || !tvi_has_strides(f->storage))
+    if (period == 0 || !tvi_has_strides(f->storage) || f->of_file)
         return;
     tvi_layout within = f->layout;
     for (int i = 0; i < within.shape.rank; i++)
@@ -90,8 +102,17 @@ static void fold_footprint(footprint *f, int64_t period)
     }
 }
 
+static bool is_same_mapping(const tvi_storage *a, const tvi_storage *b)
+{
+    return a == b || (a->mapping && a->mapping == b->mapping);
+}
+
 static bool collide(const footprint *a, const footprint *b, bool thorough)
 {
+    // Within one mapping, addresses tell. And a doubt is no ground to refuse a destination.
+    if (a->of_file || b->of_file)
+        return !thorough &&
+               (a->of_file != b->of_file || !is_same_mapping(a->storage->whole, b->storage->whole));
     if (!tvi_has_strides(a->storage) && a->storage != b->storage)
         return true;
     return tvi_may_overlap(&a->layout, &b->layout, b->base - a->base, thorough);
@@ -135,7 +156,7 @@ static const footprint *find_collision(const footprint *list, size_t count, cons
 static tv_status add_destination(tvi_transfer *piece, tvi_visitor *visitor)
 {
     survey *s = (survey *)visitor;
-    footprint *list = tvi_grow_array(s->list, &s->capacity, s->count + 1, sizeof *list);
+    footprint *list = tvi_grow_array(s->list, &s->capacity, s->count + 2, sizeof *list);
     if (!list)
         return tvi_failed();
     s->list = list;
@@ -143,6 +164,12 @@ static tv_status add_destination(tvi_transfer *piece, tvi_visitor *visitor)
     TV_TRY(take_footprint(f, piece));
     s->hazards->lasting_damage |=
         tvi_is_foreign(f->storage) && !tvi_as_foreign(f->storage)->disposable;
+    const tvi_storage *whole = f->storage->whole;
+    if (whole->has_mapped && !(s->mapped && is_same_mapping(s->mapped, whole))) {
+        s->mapped = whole;
+        list[s->count] = *f;
+        widen_to_file(&list[s->count++]);
+    }
 
     tvi_plan plan;
     tvi_plan_init(&plan, &f->layout, &f->layout, NULL, NULL);
@@ -160,6 +187,10 @@ static tv_status check_source(tvi_transfer *piece, tvi_visitor *visitor)
     TV_TRY(take_footprint(&f, piece));
     fold_footprint(&f, s->period);
     s->hazards->overlap = s->hazards->overlap || find_collision(s->list, s->count, &f, false);
+    if (f.storage->has_mapped && !s->hazards->overlap) {
+        widen_to_file(&f);
+        s->hazards->overlap = find_collision(s->list, s->count, &f, false);
+    }
     return TV_OK;
 }
 

@@ -20,7 +20,8 @@ typedef struct tvi_mapping {
     tvi_layout there, here;  ///< with the padding: on the device, and in the buffer that is mapped
     tvi_allocation *staging; ///< NULL if it is mapped in place
     bool live, writable;
-    void *queue; ///< that it was made on
+    bool delivered; ///< the caller has got it, so it may hold values to write back
+    void *queue;    ///< that it was made on
     void (*let_go)(void *queue, bool unmapped);
     struct tvi_mapping *next; ///< of the same buffer
 } mapping;
@@ -90,7 +91,7 @@ static tv_status end(mapping *self, tvi_allocation *allocation, void *queue)
         return TV_OK;
     const tvi_allocation *mapped = self->staging ? self->staging : allocation;
     TV_TRY(TVI_ASK(mapped->device, unmap, queue, &mapped->buffer, self->storage.buffer));
-    return self->staging && self->writable ? stage(self, true, queue) : TV_OK;
+    return self->staging && self->writable && self->delivered ? stage(self, true, queue) : TV_OK;
 }
 
 static tv_status wait_unless_queued(tv_device *device, const void *queue)
@@ -198,13 +199,16 @@ tv_view *tv_map_on(void *queue, void (*let_go)(void *queue, bool unmapped), tv_v
                       .let_go = let_go};
     tvi_storage_init(&self->storage, &MAPPING, TV_CAN_ACCESS_MEMORY | TV_CAN_READ | access);
     self->storage.why_read_only = "it is mapped for reading";
-    if (map(self, access, queue) == TV_OK)
-        return label_like(&self->storage, view);
-    if (!self->live)
-        tvi_unpin(view);
-    self->writable = false;
-    tvi_storage_destroy(&self->storage);
-    return NULL;
+    if (map(self, access, queue) != TV_OK) {
+        if (!self->live)
+            tvi_unpin(view);
+        tvi_storage_destroy(&self->storage);
+        return NULL;
+    }
+    tv_view *host = label_like(&self->storage, view);
+    if (host)
+        self->delivered = true;
+    return host;
 }
 
 tv_view *tv_map(tv_view *view, unsigned access)

@@ -6,6 +6,7 @@
 #include "view/device.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 void tvi_describe_memory(const tvi_storage *storage, tvi_text *text)
 {
@@ -146,6 +147,9 @@ static tv_view *wrap(tv_device *device, const tv_buffer *buffer, tv_dtype dtype,
         return NULL;
     self->storage.buffer = buffer->handle;
     self->storage.why_read_only = "its memory is read-only";
+    self->storage.has_mapped = !device && (options->identity[0] || options->identity[1]);
+    memcpy(self->storage.identity, options->identity, sizeof options->identity);
+    self->storage.mapping = options->mapping;
     self->release = NULL;
     if (lay_out_wrapped(self, buffer->size, dtype, shape, options) != TV_OK) {
         tvi_storage_destroy(&self->storage);

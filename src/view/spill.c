@@ -28,7 +28,8 @@ tv_status tvi_copy_through_temporary(tvi_copier *copier, tv_view *dst, tv_view *
                                      const tvi_step *step)
 {
     tv_extents shape = tv_shape(dst);
-    bool in_memory = !dst->storage->has_foreign && !src->storage->has_foreign;
+    bool in_memory =
+        !dst->storage->has_foreign && !src->storage->has_foreign && !dst->storage->has_mapped;
     const tv_alloc_options place = {.device = dst->storage->device};
     bool on_disk =
         !in_memory && !place.device && tv_count(dst) * tvi_bytes_of(step->to) > copier->budget / 2;

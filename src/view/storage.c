@@ -17,7 +17,7 @@ void tvi_storage_init(tvi_storage *storage, const tvi_storage_class *class, unsi
     storage->pixels.format = TV_NO_PIXEL_FORMAT;
     storage->one_piece = tvi_is_memory(storage);
     storage->has_foreign = storage->has_computed = storage->unallocated = storage->constant = false;
-    storage->has_encoded = storage->cuts_at_blocks = false;
+    storage->has_encoded = storage->has_mapped = storage->cuts_at_blocks = false;
     storage->has_cuts = class->cuts;
     storage->users = NULL;
     storage->buffer = NULL;
@@ -59,6 +59,7 @@ tv_status tvi_storage_add_input(tvi_storage *storage, tv_view *input)
     storage->has_foreign |= below->has_foreign;
     storage->has_encoded |= below->has_encoded;
     storage->has_cuts |= below->has_cuts || below->cuts_at_blocks;
+    storage->has_mapped |= below->has_mapped;
     storage->has_computed |= below->has_computed;
     storage->device = storage->device ? storage->device : below->device;
     storage->several_devices |=

@@ -70,6 +70,7 @@ struct tvi_storage {
     bool has_foreign; ///< some leaf is, or is computed from, a table of the user's functions or a
                       ///< device
     bool has_computed;
+    bool has_mapped;      ///< some leaf is memory that maps a file
     bool has_encoded;     ///< some leaf decodes a whole piece for any access
     bool has_cuts;        ///< some storage on the way to a leaf may make several pieces
     bool cuts_at_blocks;  ///< it is a value step whose scales may cut a transfer into pieces
@@ -85,7 +86,9 @@ struct tvi_storage {
     bool unallocated;
     bool constant;             ///< it holds a value of the library's, not the user's data
     const tv_padding *padding; ///< NULL for none
-    const tvi_storage *whole;  ///< the storage that this one is another layout of, or itself
+    uint64_t identity[2];      ///< with `has_mapped`, as in tv_wrap_options; set in the whole only
+    const void *mapping;
+    const tvi_storage *whole; ///< the storage that this one is another layout of, or itself
 
     tvi_layout layout; ///< packed, unless the storage has strides
 };
