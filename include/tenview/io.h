@@ -96,9 +96,10 @@ typedef struct tv_encoding {
 } tv_encoding;
 
 typedef enum tv_if_exists {
-    TV_IF_EXISTS_DEFAULT = 0, ///< saving replaces; tv_create() fails
-    TV_IF_EXISTS_FAIL,        ///< with TV_ERR_EXISTS
-    TV_IF_EXISTS_REPLACE,     ///< but never a directory that is not a Zarr store or a model
+    TV_IF_EXISTS_DEFAULT =
+        0,                ///< saving replaces, but not a Zarr group by one array; tv_create() fails
+    TV_IF_EXISTS_FAIL,    ///< with TV_ERR_EXISTS
+    TV_IF_EXISTS_REPLACE, ///< but never a directory that is not a Zarr store or a model
 } tv_if_exists;
 
 typedef struct tv_write_options {
@@ -114,6 +115,7 @@ typedef struct tv_write_options {
     const char *format;
     const char *axes;              ///< for tv_create(): names, as for tv_with_axes()
     const char *const *axis_names; ///< or one string for each axis
+    tv_byte_order byte_order;      ///< of a raw file; the other formats are written little-endian
     /// For safetensors into a directory or an index: the most bytes of tensors in one file.
     size_t shard_size;
     /// For safetensors into a directory: a model whose other files are copied along.

@@ -156,9 +156,9 @@ static PyObject *file_version(PyObject *module, PyObject *object)
 /// Both functions take the path and two arguments of their own, and then these.
 #define WRITE_KEYWORDS                                                                             \
     " | name attributes format overwrite sync budget shard_size chunks shards order codec "        \
-    "checksum fill_value"
+    "checksum fill_value big_endian"
 enum {
-    WRITE_ARGUMENTS = 16
+    WRITE_ARGUMENTS = 17
 };
 
 typedef struct writing {
@@ -174,7 +174,7 @@ static bool to_writing(PyObject *const *given, writing *w)
     tv_encoding *e = &w->encoding;
     *w = (writing){.path = PyBytes_AsString(given[0]), .options.encoding = e};
     o->copy = make_interruptible(&w->state);
-    bool overwrite = false;
+    bool overwrite = false, big_endian = false;
     bool sound = w->path && to_text(given[3], "name", &o->name) &&
                  to_text(given[4], "attributes", &o->attributes) &&
                  to_text(given[5], "format", &o->format) && to_flag(given[6], &overwrite) &&
@@ -185,8 +185,11 @@ static bool to_writing(PyObject *const *given, writing *w)
                  to_optional_extents(given[11], "shards", &e->shards) &&
                  to_optional_extents(given[12], "order", &e->order) &&
                  to_text(given[13], "codec", &e->codec) && to_flag(given[14], &e->checksum) &&
-                 to_scalar(given[15], &e->fill);
-    o->if_exists = overwrite ? TV_IF_EXISTS_REPLACE : TV_IF_EXISTS_FAIL;
+                 to_scalar(given[15], &e->fill) && to_flag(given[16], &big_endian);
+    o->byte_order = big_endian ? TV_BIG_ENDIAN : TV_LITTLE_ENDIAN;
+    o->if_exists = !given[6]   ? TV_IF_EXISTS_DEFAULT
+                   : overwrite ? TV_IF_EXISTS_REPLACE
+                               : TV_IF_EXISTS_FAIL;
     return sound;
 }
 

@@ -88,6 +88,22 @@ static tv_view *wrap_strided(char *first, tv_dtype dtype, int rank, const Py_ssi
     return view ? view : raise_last();
 }
 
+/// An np.memmap, and any plain array over one, maps a file.
+static bool find_mapping(PyObject *array, tv_wrap_options *options)
+{
+    while (array && Py_TYPE(array) == ndarray_type)
+        array = ((const ndarray *)array)->base;
+    if (!array || !PyObject_TypeCheck(array, ndarray_type))
+        return true;
+    OWNED *found = call_support("mapping_of", "(O)", array);
+    PyObject *mapping = NULL;
+    if (!found || (found != Py_None && !PyArg_ParseTuple(found, "KKO", &options->identity[0],
+                                                         &options->identity[1], &mapping)))
+        return false;
+    options->mapping = mapping;
+    return true;
+}
+
 static tv_view *from_ndarray(PyObject *object)
 {
     const ndarray *array = (const ndarray *)object;
@@ -99,6 +115,8 @@ static tv_view *from_ndarray(PyObject *object)
                                .read_only = !(array->flags & NUMPY_WRITEABLE),
                                .release = release_from_anywhere,
                                .release_context = object};
+    if (!find_mapping(object, &options))
+        return NULL;
     tv_view *view =
         wrap_strided(array->data, type.dtype, array->rank, array->shape, array->strides, &options);
     if (view)

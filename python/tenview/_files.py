@@ -180,15 +180,22 @@ def create(
     axes: str | Sequence[str | None] | None = None,
     attributes: Mapping[str, Any] | None = None,
     overwrite: bool = False,
+    byte_order: str = "little",
     **options: Unpack[WriteOptions],
 ) -> _core.View:
     """Make a file of zeros, or of `fill_value`, and return a view to read and write it.
 
     See save() for the options.
     """
-    text = _to_json(attributes)
     return _core.create(
-        _encode(path), shape, dtype, axes=axes, attributes=text, overwrite=overwrite, **options
+        _encode(path),
+        shape,
+        dtype,
+        axes=axes,
+        attributes=_to_json(attributes),
+        overwrite=overwrite,
+        big_endian=is_big_endian(byte_order, dtype),
+        **options,
     )
 
 
@@ -197,7 +204,8 @@ def save(
     view: object,
     *,
     attributes: Mapping[str, Any] | None = None,
-    overwrite: bool = True,
+    overwrite: bool | None = None,
+    byte_order: str = "little",
     budget: int | None = None,
     shard_size: int | None = None,
     **options: Unpack[WriteOptions],
@@ -205,6 +213,8 @@ def save(
     """Write a view, or a dict of them, to a file that gets its name only when it is whole.
 
     name: write just this tensor or group, and keep the others that the file has.
+    overwrite: by default a file is replaced, but a Zarr group is not replaced by one array.
+    byte_order: of a raw file. An array whose dtype is big-endian stays so there.
     format: in place of the one that the path implies; "zarr2" for that version.
     sync: wait until the file is on disk. budget: the most bytes of memory to use on the way.
     shard_size: the most bytes in each safetensors file of a model directory.
@@ -218,6 +228,7 @@ def save(
         tuple(tensors.values()),
         attributes=_to_json(attributes),
         overwrite=overwrite,
+        big_endian=is_big_endian(byte_order, getattr(view, "dtype", None)),
         budget=budget,
         shard_size=shard_size,
         **options,

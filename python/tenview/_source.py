@@ -104,6 +104,11 @@ def reduce(view: _core.View) -> tuple[Any, ...]:
 
 def token(view: _core.View) -> object:
     """dask takes arrays with one token to be equal. Where that is in doubt, no two get the same."""
+    if view._is_quantized:
+        raise DTypeError(
+            "dask would take the type of a quantized view's codes for that of its values: "
+            "pass its .astype('float32'), or its .stored()"
+        )
     with contextlib.suppress(Error):
         if version := _core.file_version(view):
             return version, pickle.dumps(view)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import array
 import operator
+import os
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -80,6 +81,8 @@ def quantization(
 
 def numbers(items: Sequence[Any]) -> object:
     """A flat list of numbers as a buffer, which needs no NumPy."""
+    if isinstance(items, Quantization):
+        raise DTypeError("these are all the parameters, not a scale: unpack them with *")
     plain = all(isinstance(item, int | float) for item in items)
     return array.array("d", items) if plain else items
 
@@ -167,6 +170,15 @@ def adopt(x: object, as_source: bool) -> object:
     from tenview import _adopt
 
     return _adopt.adopt(x, as_source)
+
+
+def mapping_of(array: Any) -> tuple[int, int, object] | None:
+    """For an np.memmap: its file's device and inode, and the object that maps it."""
+    try:
+        file = os.stat(array.filename)
+        return file.st_dev, file.st_ino, array._mmap
+    except (AttributeError, OSError, TypeError):
+        return None
 
 
 def array_maker(name: str) -> tuple[object, object]:

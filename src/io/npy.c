@@ -273,7 +273,8 @@ static tv_status write_npy(const tvi_saving *saving, const tvi_file *file)
     size_t size;
     TV_TRY(tvi_npy_make_header(saving->entries->view, header, &size));
     TV_TRY(tvi_file_write(file, header, size, 0));
-    return tvi_raw_write_all(file, (int64_t)size, saving->entries, 1, saving->options->copy);
+    return tvi_raw_write_all(file, (int64_t)size, saving->entries, 1, TV_LITTLE_ENDIAN,
+                             saving->options->copy);
 }
 
 const tvi_format TVI_NPY = {"npy", .open = open_npy, .view = tvi_raw_file_view, .write = write_npy,

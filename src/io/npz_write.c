@@ -51,7 +51,7 @@ static tv_status prepare(member *m)
     if (!tv_is_contiguous(view) &&
         (size_t)m->data_size > (copy.budget ? copy.budget : tv_current_budget()) / 2) {
         TV_TRY(tvi_scratch_file(&m->spool));
-        return tvi_raw_write_all(&m->spool, 0, m->entry, 1, &copy);
+        return tvi_raw_write_all(&m->spool, 0, m->entry, 1, TV_LITTLE_ENDIAN, &copy);
     }
     copy.budget /= 2;
     TV_AUTO tv_view *packed =

@@ -280,7 +280,9 @@ static tv_view *mapped_view(const tvi_file *source, const tv_raw_layout *layout,
                             const tv_extents *shape, bool writable)
 {
     int64_t lead = layout->offset % sysconf(_SC_PAGESIZE);
-    if (writable && tvi_note_writable_mapping(source) != TV_OK)
+    uint64_t identity[2];
+    if (identify_file(source, identity) != TV_OK ||
+        (writable && tvi_note_writable_mapping(source) != TV_OK))
         return NULL;
     mapping *m = tvi_bytes(sizeof *m);
     if (!m)
@@ -293,6 +295,7 @@ static tv_view *mapped_view(const tvi_file *source, const tv_raw_layout *layout,
                                .read_only = !writable,
                                .release = unmap,
                                .release_context = m};
+    memcpy(options.identity, identity, sizeof options.identity);
     tv_view *view = NULL;
     if (m->address == MAP_FAILED) {
         tvi_fail_errno(source->path, "map");
@@ -344,7 +347,7 @@ tv_view *tvi_raw_file_view(tv_file *file, const char *name, size_t member)
 }
 
 tv_status tvi_raw_write_all(const tvi_file *file, int64_t offset, const tv_entry *entries,
-                            size_t count, const tv_copy_options *options)
+                            size_t count, tv_byte_order order, const tv_copy_options *options)
 {
     int64_t end = offset;
     bool blank = false, halves = false;
@@ -368,7 +371,8 @@ tv_status tvi_raw_write_all(const tvi_file *file, int64_t offset, const tv_entry
         bool has_work = !tv_is_contiguous(e->view);
         TV_AUTO tv_view *target = tv_from_storage(
             &(tv_storage_ops){.write = write_region}, &self, self.dtype, &shape,
-            &(tv_storage_options){.name = file->path, .parallel = has_work, .disposable = true});
+            &(tv_storage_options){
+                .name = file->path, .byte_order = order, .parallel = has_work, .disposable = true});
         TV_TRY(tvi_write_entry(target, e, options));
         offset += (int64_t)tv_packed_size(self.dtype, tv_count(e->view));
     }

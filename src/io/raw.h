@@ -16,4 +16,4 @@ tv_view *tvi_raw_file_view(tv_file *file, const char *name, size_t member);
 
 /// Writes the entries packed, one after another from `offset` on. The file ends with them.
 tv_status tvi_raw_write_all(const tvi_file *file, int64_t offset, const tv_entry *entries,
-                            size_t count, const tv_copy_options *options);
+                            size_t count, tv_byte_order order, const tv_copy_options *options);

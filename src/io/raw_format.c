@@ -43,7 +43,8 @@ static tv_status open_raw(tv_file *file)
 
 static tv_status write_raw(const tvi_saving *saving, const tvi_file *file)
 {
-    return tvi_raw_write_all(file, 0, saving->entries, 1, saving->options->copy);
+    return tvi_raw_write_all(file, 0, saving->entries, 1, saving->options->byte_order,
+                             saving->options->copy);
 }
 
 const tvi_format TVI_RAW = {"raw", .open = open_raw, .view = tvi_raw_file_view, .write = write_raw,

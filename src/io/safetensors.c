@@ -150,6 +150,8 @@ static tv_status read_header(tv_file *file)
 {
     uint64_t length = 0;
     TV_TRY(tvi_file_read(&file->file, &length, (size_t)TVI_LESSER(file->size, 8), 0));
+    if (memcmp(&length, "version ", sizeof length) == 0)
+        return TVI_REFUSE(TV_ERR_FORMAT, "is a Git LFS pointer, with no data; run 'git lfs pull'");
     if (file->size < 8 || length > (uint64_t)file->size - 8)
         return TVI_REFUSE(TV_ERR_FORMAT,
                           "truncated: its header should take %" PRIu64 " bytes, file has %" PRId64,
@@ -282,7 +284,7 @@ static tv_status write_file(const tvi_saving *saving, const tvi_file *file)
     TV_TRY(tvi_file_write(file, &length, sizeof length, 0));
     TV_TRY(tvi_file_write(file, text, size, 8));
     TV_TRY(tvi_file_write(file, "       ", length - size, 8 + (int64_t)size));
-    return tvi_raw_write_all(file, 8 + (int64_t)length, entries, saving->count,
+    return tvi_raw_write_all(file, 8 + (int64_t)length, entries, saving->count, TV_LITTLE_ENDIAN,
                              saving->options->copy);
 }
 

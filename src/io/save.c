@@ -294,9 +294,9 @@ tv_view *tv_create(const char *path, tv_dtype dtype, const tv_extents *shape,
     if (tv_save(path, blank, &writing) != TV_OK)
         return NULL;
     bool raw = !writing.store && tvi_format_to_write(path, writing.format) == &TVI_RAW;
-    return tv_open(path, &(tv_open_options){
-                             .name = writing.name,
-                             .writable = true,
-                             .raw = raw ? &(tv_raw_layout){.dtype = dtype, .shape = *shape} : NULL,
-                             .store = writing.store});
+    const tv_raw_layout layout = {dtype, *shape, .byte_order = writing.byte_order};
+    return tv_open(path, &(tv_open_options){.name = writing.name,
+                                            .writable = true,
+                                            .raw = raw ? &layout : NULL,
+                                            .store = writing.store});
 }

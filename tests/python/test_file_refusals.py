@@ -103,3 +103,22 @@ def test_an_index_must_list_every_tensor(index, cause):
     Path("x.index.json").write_text(index)
     with pytest.raises(tv.FormatError, match=cause):
         tv.File("x.index.json")
+
+
+def test_one_array_replaces_a_group_only_when_asked(tmp_path):
+    path, x = tmp_path / "a.zarr", np.arange(3)
+    tv.save(path, {"0": x, "1": x})
+    with pytest.raises(FileExistsError, match="is a group"):
+        tv.save(path, x)
+    assert list(tv.File(path)) == ["0", "1"]
+    tv.save(path, x, overwrite=True)
+    tv.save(path, x[::-1])
+    assert np.asarray(tv.open(path)).tolist() == [2, 1, 0]
+
+
+def test_a_shard_that_git_has_not_fetched_is_named(tmp_path):
+    tv.save(f"{tmp_path}/", {"a": np.arange(9), "b": np.arange(9)}, shard_size=80)
+    shard = sorted(tmp_path.glob("*.safetensors"))[0]
+    shard.write_text("version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n")
+    with pytest.raises(tv.FormatError, match="Git LFS"):
+        dict(tv.File(tmp_path))

@@ -129,3 +129,29 @@ def test_forked_readers_of_one_archive_do_not_mix_up_its_members(python):
         print(chr(os.waitstatus_to_exitcode(os.wait()[1])), chr(np.asarray(file["b"])[0]))
     """
     assert python(program) == "c b"
+
+
+OPENINGS = {
+    "file": lambda path: tv.open(path, mode="r+"),
+    "mapped": lambda path: tv.open(path, mode="r+", mmap=True),
+    "memmap": lambda path: np.load(path, mmap_mode="r+"),
+    "array over a memmap": lambda path: np.asarray(np.load(path, mmap_mode="r+")),
+}
+
+
+@pytest.mark.parametrize("reader", OPENINGS)
+@pytest.mark.parametrize("writer", OPENINGS)
+@pytest.mark.parametrize("budget", [None, 1 << 20])
+def test_overlap_is_seen_between_any_two_openings_of_a_file(tmp_path, reader, writer, budget):
+    path, x = tmp_path / "a.npy", np.arange(3_000_000, dtype=np.int32)
+    np.save(path, x)
+    tv.copy(OPENINGS[writer](path), OPENINGS[reader](path)[::-1], budget=budget)
+    assert np.array_equal(np.load(path), x[::-1])
+
+
+def test_parts_of_one_mapping_need_no_temporary(tmp_path, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(tmp_path / "absent"))
+    rows = np.memmap(tmp_path / "a.raw", np.uint8, "w+", shape=(3, 5000))
+    rows[0] = 7
+    tv.copy(tv.concat([rows[1], rows[2]], 0), tv.concat([rows[0], rows[0]], 0), budget=100)
+    assert (rows == 7).all()

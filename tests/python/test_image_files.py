@@ -182,3 +182,9 @@ def test_a_picture_that_grows_under_its_view_is_refused(path):
     Image.fromarray(RGB).save(path)
     with pytest.raises(tv.FormatError, match="changed since it was opened"):
         np.asarray(view)
+
+
+def test_a_last_axis_of_space_is_not_colours(tmp_path):
+    tv.save(tmp_path / "a.tif", tv.zeros((5, 6, 3), "uint8", axes="xyz"))
+    with tifffile.TiffFile(tmp_path / "a.tif") as file:
+        assert [page.shape for page in file.pages] == [(6, 3)] * 5

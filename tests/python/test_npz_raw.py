@@ -104,3 +104,14 @@ def test_raw_files():
     ]:
         with pytest.raises(tv.Error, match=f"x.raw: .*{cause}"):
             tv.open("x.raw", **options)
+
+
+def test_a_raw_file_is_written_in_the_byte_order_that_was_asked_for(tmp_path):
+    path, x = tmp_path / "a.raw", np.uint16([1, 2])
+    for given, options in [(x.astype(">u2"), {}), (tv.view(x), {"byte_order": "big"})]:
+        tv.save(path, given, **options)
+        assert path.read_bytes() == b"\0\1\0\2"
+    tv.create(path, 2, np.dtype(">u2"), overwrite=True)[:] = 3
+    assert path.read_bytes() == b"\0\3\0\3"
+    tv.save(path, x)
+    assert path.read_bytes() == b"\1\0\2\0"

@@ -97,3 +97,10 @@ def test_dask_knows_the_same_view_of_an_unchanged_file():
     views = tv.open("d.npy")[0], tv.open("d.npy")[0], tv.open("d.npy")[1]
     names = [da.from_array(view).name for view in views]
     assert names[0] == names[1] != names[2]
+
+
+def test_dask_never_takes_codes_for_values():
+    view = tv.view(np.full((4, 4), 0.5, np.float32)).quantize("int8", 0.01)
+    with pytest.raises(TypeError, match="astype"):
+        da.from_array(view, chunks=2)
+    assert da.from_array(view.astype("float32"), chunks=2).sum().compute() == 8

@@ -91,7 +91,7 @@ static tv_status plan_pages(writer *w, const tv_view *view, const tv_encoding *e
                           tv_dtype_name(w->dtype));
     int64_t last = shape->rank > 2 ? shape->v[shape->rank - 1] : 0;
     const char *name = last ? tv_axis_name(view, -1) : NULL;
-    if ((last == 3 || last == 4) && !(name && strchr("xXwW", *name)))
+    if ((last == 3 || last == 4) && !(name && strchr("xyzwhdtXYZWHDT", *name)))
         w->page.samples = (uint16_t)last;
     int y = shape->rank - 2 - (w->page.samples > 1);
     if (y < 0 || tv_count(view) == 0 || TVI_GREATER(shape->v[y], shape->v[y + 1]) > INT32_MAX)

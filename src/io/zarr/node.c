@@ -280,16 +280,22 @@ static tv_status renew_copy(const tv_store *store, const char *unlocked)
                     : tvi_node_write(store, "", &root);
 }
 
+tv_status tvi_node_read_folder(const char *path, int version, tvi_node *node)
+{
+    tv_store store;
+    TV_TRY(tv_directory_store(path, &store));
+    tv_status status = tvi_node_read(&store, "", version, node);
+    tv_store_close(&store);
+    return status;
+}
+
 tv_status tvi_is_zarr_node(const char *path, bool *answer)
 {
     TV_TRY(tvi_is_zarr_directory(path, answer));
     if (!*answer)
         return TV_OK;
-    tv_store store;
-    TV_TRY(tv_directory_store(path, &store));
-    TVI_NODE node;
-    tv_status status = tvi_node_read(&store, "", 0, &node);
-    tv_store_close(&store);
+    TVI_NODE node = {};
+    tv_status status = tvi_node_read_folder(path, 0, &node);
     *answer = status == TV_OK && node.version != 0;
     return tvi_only_mishap(status);
 }

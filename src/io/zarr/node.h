@@ -37,6 +37,9 @@ tv_status tvi_node_walk(const tv_store *store, int version,
 /// Whether a directory has the metadata of an array or group, and not just a file of that name.
 tv_status tvi_is_zarr_node(const char *path, bool *answer);
 
+/// As tvi_node_read(), for the node that is a directory. `node` starts as zeros.
+tv_status tvi_node_read_folder(const char *path, int version, tvi_node *node);
+
 /// Groups may keep a copy of all metadata below them. This renews each such copy that covers the
 /// node in the directory `path`.
 tv_status tvi_zarr_reconsolidate(const char *path);

@@ -155,12 +155,8 @@ static tv_status enter_parent(writer *w, const char *folder, bool make)
         TV_TRY(tvi_is_empty_folder(folder, &is_empty));
     if (is_empty)
         return TV_OK;
-    tv_store store;
     TVI_NODE node = {};
-    TV_TRY(tv_directory_store(folder, &store));
-    status = tvi_node_read(&store, "", w->version, &node);
-    tv_store_close(&store);
-    TV_TRY(status);
+    TV_TRY(tvi_node_read_folder(folder, w->version, &node));
     if (!node.version || !node.is_group)
         return TVI_REFUSE(TV_ERR_ARGUMENT,
                           "%s: is not a Zarr group%s, so nothing can be added to it", folder,
@@ -182,12 +178,29 @@ static tv_status enter_parents(writer *w, const char *target, size_t root, bool 
     return TV_OK;
 }
 
+/// Whoever saves one array over a group has most likely left out its name.
+static tv_status spare_group(const tvi_saving *saving, const char *target)
+{
+    if (saving->options->if_exists != TV_IF_EXISTS_DEFAULT || saving->count != 1 ||
+        *saving->entries->name)
+        return TV_OK;
+    TVI_NODE old = {};
+    TV_TRY(tvi_node_read_folder(target, 0, &old));
+    return old.is_group ? TVI_REFUSE(TV_ERR_EXISTS,
+                                     "%s: is a group; give the array a name to add it, or ask to "
+                                     "overwrite the whole group",
+                                     target)
+                        : TV_OK;
+}
+
 static tv_status save_to_folder(writer *w, const char *target, size_t root, tvi_new_folder *draft)
 {
     TV_TRY(enter_parents(w, target, root, false));
     w->version = w->version ? w->version : 3;
     TV_TRY(tvi_new_folder_begin(draft, target, root, w->saving->replace, tvi_is_zarr_node,
                                 "a Zarr store"));
+    if (draft->exchanges)
+        TV_TRY(spare_group(w->saving, target));
     TV_TRY(fill_draft(*w, draft, true));
     TV_TRY(enter_parents(w, target, root, true));
     TV_TRY(tvi_new_folder_publish(draft, w->saving->options->sync));
