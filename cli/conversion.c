@@ -2,34 +2,6 @@
 // changes goes as it is stored, with its scales under their own names and types.
 #include "conversion.h"
 
-#include <fnmatch.h>
-
-static bool is_chosen(const arguments *given, const char *name)
-{
-    bool chosen = !find_option(given, ONLY);
-    for (const given_option *o = given->options; o < given->options + given->option_count; o++) {
-        if (o->key == EXCEPT && fnmatch(o->value, name, FNM_EXTMATCH) == 0)
-            return false;
-        chosen |= o->key == ONLY && fnmatch(o->value, name, FNM_EXTMATCH) == 0;
-    }
-    return chosen;
-}
-
-static tv_status check_patterns(const conversion *c)
-{
-    for (const given_option *o = c->given->options; o < c->given->options + c->given->option_count;
-         o++) {
-        bool used = o->key != ONLY && o->key != EXCEPT;
-        for (size_t i = 0; !used && i < c->from->count; i++)
-            used = fnmatch(o->value, c->from->items[i].name, FNM_EXTMATCH) == 0;
-        if (!used)
-            return blame(
-                o, tv_fail(TV_ERR_NOT_FOUND,
-                           "no tensor matches; a pattern covers a whole name, as in '*.weight'"));
-    }
-    return TV_OK;
-}
-
 /// The fill value is converted as the elements are. A code says nothing about a real value.
 static tv_status inherit_fill(conversion *c, tv_encoding *e, tv_scalar fill, const tv_view *before,
                               const tv_view *after)
@@ -135,14 +107,15 @@ static tv_status add_as_stored(conversion *c, const item *i, const companions *a
 
 static tv_status add_item(conversion *c, const item *i, const companions *all)
 {
-    bool takes_steps = !i->member->is_group && has_steps(c->given) && is_chosen(c->given, i->name);
+    choose_steps(c->given, i->name, &c->chosen);
+    bool takes_steps = !i->member->is_group && has_steps(&c->chosen);
     if (!takes_steps && !c->from->is_one)
         return add_as_stored(c, i, all);
     TV_AUTO tv_view *before = view_of_item(c->from, i);
     if (!before)
         return tv_last_status();
     TV_AUTO tv_view *after =
-        takes_steps ? apply_steps(before, c->given, &c->rules) : tv_retain(before);
+        takes_steps ? apply_steps(before, &c->chosen, &c->rules) : tv_retain(before);
     if (!after)
         return c->from->is_one ? tv_last_status()
                                : tv_fail(tv_last_status(), "%s: %s", i->name, tv_last_error());
@@ -150,8 +123,12 @@ static tv_status add_item(conversion *c, const item *i, const companions *all)
         return add_as_stored(c, i, all);
     c->changes |= after != before;
     c->scales_change |= tv_is_quantized(before) || tv_is_quantized(after);
-    if (!tv_is_quantized(after) && tv_dtype_kind(tv_dtype_of(after)) == TV_KIND_FLOAT)
+    c->writes_scales |= tv_is_quantized(after);
+    const tv_kind kind = tv_is_quantized(after) ? TV_NO_KIND : tv_dtype_kind(tv_dtype_of(after));
+    if (kind == TV_KIND_FLOAT)
         c->new_float = tv_dtype_of(after);
+    c->drops_fractions |= (kind == TV_KIND_INT || kind == TV_KIND_UINT) &&
+                          tv_dtype_kind(tv_dtype_of(before)) == TV_KIND_FLOAT;
     return add_entry(c, i->member, i->name, before, after);
 }
 
@@ -159,15 +136,16 @@ tv_status plan_conversion(conversion *c)
 {
     const tv_member *members;
     size_t count;
-    TV_TRY(check_patterns(c));
+    TV_TRY(check_patterns(c->given, c->from));
     TV_TRY(tv_file_list(c->from->file, &members, &count));
     if (!c->from->is_one &&
         !(c->plain = tv_file_open(c->from->path, &(tv_open_options){.ignore_scales = true})))
         return tv_last_status();
     c->entries = calloc(count + 1, sizeof *c->entries);
     c->encodings = calloc(count + 1, sizeof *c->encodings);
+    c->chosen.options = calloc((size_t)c->given->option_count + 1, sizeof(given_option));
     companions all = {calloc(count + 1, sizeof(tv_member *)), 0};
-    if (!c->entries || !c->encodings || !all.list) {
+    if (!c->entries || !c->encodings || !c->chosen.options || !all.list) {
         free(all.list);
         return out_of_memory();
     }
@@ -194,5 +172,6 @@ void end_conversion(conversion *c)
         tv_release(c->entries[i].view);
     free(c->entries);
     free(c->encodings);
+    free(c->chosen.options);
     tv_file_close(c->plain);
 }

@@ -1,14 +1,7 @@
 // From the tensors of a source to the entries that `tenview copy` saves.
 #pragma once
 
-#include "source.h"
-#include "steps.h"
-
-enum {
-    ONLY = AFTER_STEP_KEYS,
-    EXCEPT,
-    AFTER_CONVERSION_KEYS
-};
+#include "patterns.h"
 
 typedef struct conversion {
     const source *from;
@@ -18,6 +11,7 @@ typedef struct conversion {
     const char *format; ///< of the destination, as from tv_file_format_for_path()
     bool to_zarr2;
 
+    arguments chosen; ///< the steps for the tensor at hand
     tv_entry *entries;
     tv_encoding *encodings;
     size_t count;
@@ -26,11 +20,12 @@ typedef struct conversion {
     uint64_t ranks;     ///< a bit for each that occurs
     tv_dtype new_float; ///< to which some tensor is converted
     bool scales_change; ///< some tensor gains or loses scales, or has them anew
-    bool changes;       ///< some tensor does
-    bool drops_attributes, drops_fill, drops_encoding;
+    bool writes_scales; ///< some tensor has them anew
+    bool changes;       ///< some tensor changes at all
+    bool drops_attributes, drops_fill, drops_encoding, drops_fractions;
 } conversion;
 
-/// Fills in all from `entries` on. Whether or not this succeeds, end with end_conversion().
+/// Fills in all from `chosen` on. Whether or not this succeeds, end with end_conversion().
 tv_status plan_conversion(conversion *c);
 void end_conversion(conversion *c);
 

@@ -1,5 +1,5 @@
 // tenview copy: applies the steps to the tensors of one file, and saves them as another.
-#include "conversion.h"
+#include "ome.h"
 
 #include <errno.h>
 #include <fnmatch.h>
@@ -17,8 +17,8 @@ static const char HELP[] =
     "\n" STEPS_HELP "\n"
     "On a whole file, --dtype with a float type touches only floats, and --quantize only floats\n"
     "with two axes or more. Scales beside a weight are applied, and written.\n"
-    "  --only PATTERN      apply the steps just to these tensors, and copy the rest as they are\n"
-    "  --except PATTERN    or to all but these; both can be repeated\n"
+    "  --only PATTERN      apply the steps that follow just to these tensors\n"
+    "  --except PATTERN    or to all but these. After the last step, either is for all steps\n"
     "\n"
     "How DST is stored:\n"
     "  --codec NAME[:N]    none, zstd (Zarr's default), gzip, zlib, lz4, blosc-lz4, blosc-zstd;\n"
@@ -57,7 +57,7 @@ static const char HELP[] =
 // clang-format on
 
 enum {
-    FORCE = AFTER_CONVERSION_KEYS,
+    FORCE = AFTER_PATTERN_KEYS,
     SYNC,
     VERBOSE,
     SETTINGS(STEP_KEY) CHECKSUM
@@ -140,14 +140,19 @@ static bool implies_format(const char *path)
 /// What is added to a store takes its version, unless the option says otherwise.
 static tv_status find_zarr_version(job *j)
 {
+    bool needs_zarr2;
+    TV_TRY(check_ome(&j->conversion, &needs_zarr2));
     if (j->write.format && strcasecmp(j->write.format, "zarr") != 0) {
         j->conversion.to_zarr2 = strcasecmp(j->write.format, "zarr2") == 0;
         return TV_OK;
     }
     const char *ending = strcasestr(j->path, ".zarr/");
     const bool is_inside = ending && ending[strlen(".zarr/")] != '\0';
-    if (!is_inside && !j->write.name)
+    if (!is_inside && !j->write.name) {
+        j->conversion.to_zarr2 = needs_zarr2;
+        j->write.format = needs_zarr2 ? "zarr2" : j->write.format;
         return TV_OK;
+    }
     char *root = strndup(j->path, is_inside ? (size_t)(ending - j->path) + strlen(".zarr")
                                             : strlen(j->path));
     if (!root)
@@ -166,7 +171,11 @@ static tv_status choose_destination(job *j, const char *argument)
     TV_TRY(split_name(argument, implies_format, &j->path, &j->write.name));
     bool from_model;
     TV_TRY(is_model_directory(c->from, &from_model));
-    if (from_model && !j->write.format && !implies_format(j->path))
+    // A model's name may have dots, so only an ending that is known means a file.
+    static const char OTHER_FORMATS[] =
+        "*.@(bin|ckpt|gguf|h5|hdf5|keras|msgpack|onnx|pb|pkl|pt|pth|tflite)";
+    if (from_model && !j->write.format && !implies_format(j->path) &&
+        fnmatch(OTHER_FORMATS, j->path, FNM_EXTMATCH | FNM_CASEFOLD) != 0)
         j->write.format = "model";
     if (!(c->format = tv_file_format_for_path(j->path, j->write.format)))
         return tv_last_status();
@@ -230,6 +239,8 @@ static tv_status copy(job *j, const arguments *given)
     if (c->drops_encoding)
         print_note("Zarr version 2 has no place for the shards, checksum or chunk order of %s",
                    c->from->argument);
+    if (c->drops_fractions && !c->from->is_one && (writes(c, "model") || writes(c, "safetensors")))
+        print_note("--dtype has dropped the fractions of floats; for weights, use --quantize");
     if (j->write.carry_from)
         note_stale_files(c, j->path);
     if (find_option(given, VERBOSE))

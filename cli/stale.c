@@ -42,7 +42,7 @@ static void note_stale_config(const conversion *c, const char *folder)
     json_object *settings = json_object_from_file(path);
     if (json_object_is_type(settings, json_type_object)) {
         note_stale_settings(c, path, settings);
-        if (c->scales_change && !json_object_object_get(settings, "quantization_config"))
+        if (c->writes_scales && !json_object_object_get(settings, "quantization_config"))
             print_note("%s: has no \"quantization_config\" to tell a loader about scales", path);
     } else {
         note_doubt(path, "it cannot be read as a JSON object");

@@ -3,6 +3,7 @@
 
 #include "source.h"
 
+#include <ctype.h>
 #include <unistd.h>
 
 typedef struct step {
@@ -48,9 +49,17 @@ static tv_status find_axes(const tv_view *view, const char *text, tv_extents *ax
     return TV_OK;
 }
 
+static tv_status parse_axis_numbers(const char *text, tv_extents *axes)
+{
+    if (isalpha((unsigned char)text[strspn(text, " \t([")]))
+        return tv_fail(TV_ERR_ARGUMENT,
+                       "the axes have no names; use numbers, or name them first with --axes");
+    return parse_integers(text, axes);
+}
+
 static tv_status parse_axes(const char *text, const tv_view *view, tv_extents *axes)
 {
-    TV_TRY(by_name(view, text) ? find_axes(view, text, axes) : parse_integers(text, axes));
+    TV_TRY(by_name(view, text) ? find_axes(view, text, axes) : parse_axis_numbers(text, axes));
     if (axes->rank == 0)
         return tv_fail(TV_ERR_ARGUMENT, "expected an axis");
     for (int i = 0; i < axes->rank; i++)
@@ -104,7 +113,7 @@ static tv_view *permute(tv_view *view, const char *text, const step *s)
     tv_extents order;
     if (by_name(view, text))
         return tv_permute_named(view, text);
-    TRY_NULL(parse_integers(text, &order));
+    TRY_NULL(parse_axis_numbers(text, &order));
     return tv_permute(view, &order);
 }
 
@@ -207,7 +216,9 @@ static tv_status find_quantization(const tv_view *view, const step *s, tv_quanti
     if (qualifier(s, AXIS) && qualifier(s, BLOCK))
         return tv_fail(TV_ERR_ARGUMENT, "give --axis, or --block with a size for each axis");
     if (!q->scales && (q->zero_points || s->option->key == DEQUANTIZE))
-        return tv_fail(TV_ERR_ARGUMENT, "--scale must follow");
+        return tv_fail(
+            TV_ERR_ARGUMENT,
+            "--scale must follow; a weight that has its scales beside it takes just --dtype");
     if (q->scales && tv_rank(q->scales) == 1 && tv_count(q->scales) > 1 && tv_rank(view) > 1 &&
         !qualifier(s, AXIS))
         return tv_fail(TV_ERR_ARGUMENT, "there are several scales: add the --axis they lie along");
@@ -338,6 +349,20 @@ tv_view *apply_steps(tv_view *view, const arguments *given, const step_rules *ru
             user_has_scales = qualifier(&s, SCALE) && !rules->keep_scales;
     }
     return user_has_scales ? tv_stored(result) : as_saved(result, named);
+}
+
+bool is_step(const given_option *option)
+{
+    return kind_of(option) != NULL;
+}
+
+bool moves_elements(const arguments *given)
+{
+    for (const given_option *o = given->options; o < given->options + given->option_count; o++)
+        if (o->key == SLICE || o->key == PERMUTE || o->key == FLIP || o->key == RESHAPE ||
+            o->key == PAD || o->key == RESAMPLE)
+            return true;
+    return false;
 }
 
 bool has_steps(const arguments *given)

@@ -59,7 +59,14 @@ typedef struct step_rules {
     bool keep_scales; ///< also those that the user has given, and so has already
 } step_rules;
 
+/// False for the options that qualify a step.
+bool is_step(const given_option *option);
+
+/// True for those too.
 bool has_steps(const arguments *given);
+
+/// True if some step gives elements other indices.
+bool moves_elements(const arguments *given);
 
 /// Applies the steps among the options, in order, and returns what is to be saved. That is `view`
 /// itself if none of them applies.

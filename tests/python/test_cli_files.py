@@ -315,3 +315,40 @@ def test_a_terminal_gets_a_progress_bar(build):
 def test_an_error_names_its_cause_and_writes_nothing(cli, arguments, cause):
     assert cause in cli(*arguments.split(), status=2).stderr
     assert len(os.listdir()) == 3
+
+
+def test_patterns_choose_for_the_steps_that_follow_them(cli):
+    steps = "--flip -1 --only a.* --except *.bias --dtype f16 --only head.* --dtype bf16".split()
+    cli("copy", "m.safetensors", "o.safetensors", *steps)
+    flipped = {name: x[..., ::-1] for name, x in MODEL.items()}
+    changed = {"a.weight": "float16", "head.weight": BF16}
+    expected = {name: x.astype(changed.get(name, x.dtype)) for name, x in flipped.items()}
+    assert_same_tensors(load("o.safetensors"), expected)
+
+    steps = "--dtype f16 --only a.* --dtype bf16 --only head.*".split()
+    assert "no step follows" in cli("copy", "m.safetensors", "p.npz", *steps, status=2).stderr
+
+
+@pytest.mark.parametrize("version", [2, 3])
+def test_ome_metadata_stays_true(cli, version):
+    scales = {"multiscales": [{"axes": ["y", "x"], "datasets": [{"path": "0"}]}]}
+    attributes = scales if version == 2 else {"ome": scales}
+    tv.save("i.zarr", {"0": W}, attributes=attributes, format=f"zarr{version}")
+    cli("copy", "i.zarr", "half.zarr", "--dtype", "f16")
+    copied = zarr.open_group("half.zarr")
+    assert (copied.metadata.zarr_format, dict(copied.attrs)) == (version, attributes)
+    assert "OME" in cli("copy", "i.zarr", "t.zarr", "--permute", "1,0", status=2).stderr
+    cli("copy", "i.zarr:0", "t.zarr", "--permute", "1,0")
+    assert_same(tv.open("t.zarr"), W.T)
+
+
+def test_likely_mistakes_with_a_model_are_named(cli):
+    tv.save("model/", MODEL)
+    Path("model/config.json").write_text("{}")
+    assert ".safetensors" in cli("copy", "model", "x.GGUF", status=2).stderr
+    assert "--quantize" in cli("copy", "model", "cut-0.5B", "--dtype", "int8").stderr
+    assert "quantization_config" in cli("copy", "model", "q", "--quantize", "int8").stderr
+    assert "quantization_config" not in cli("copy", "q", "back", "--dtype", "f32").stderr
+    assert "--dtype" in cli("copy", "q", "no", "--dequantize", "f32", status=2).stderr
+    assert "--axes" in cli("copy", "v.npy", "no.npy", "--permute", "xyz", status=2).stderr
+    assert not Path("x.GGUF").exists()
