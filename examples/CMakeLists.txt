@@ -25,3 +25,13 @@ foreach(name add_exp concat_halves convolution matrix_product)
     set_tests_properties(example_${name} PROPERTIES LABELS opencl ENVIRONMENT TENVIEW_CACHE_DIR=)
   endif()
 endforeach()
+
+# This one links OpenCL itself, which only the tests require.
+if(TENVIEW_TESTS)
+  find_library(OPENCL NAMES OpenCL libOpenCL.so.1 REQUIRED)
+  add_executable(own_runtime kernels/own_runtime.c)
+  target_include_directories(own_runtime SYSTEM PRIVATE ${TENVIEW_OPENCL_HEADERS})
+  target_link_libraries(own_runtime PRIVATE tenview::tenview ${OPENCL})
+  add_test(NAME example_own_runtime COMMAND own_runtime)
+  set_tests_properties(example_own_runtime PROPERTIES LABELS opencl)
+endif()

@@ -68,6 +68,7 @@ typedef struct tv_kernel {
     const char *name;   ///< of the function in the source
     const char *source; ///< OpenCL C 1.2
     size_t source_length;
+    const char *build_options;  ///< for clBuildProgram()
     unsigned needs;             ///< TV_FEATURE_ flags
     tv_dtype index_dtype;       ///< TV_I32 or TV_I64
     tv_extents group;           ///< the shape that work-groups must have; rank 0 for any

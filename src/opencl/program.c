@@ -8,14 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/// Some drivers print warnings on the host's standard error; -w stops that.
-static const char *options_for(const tv_kernel *kernel)
-{
-    static const char PLAIN[] = "-cl-std=CL1.2 -w";
-    static const char EXACT[] = "-cl-std=CL1.2 -w -cl-fp32-correctly-rounded-divide-sqrt";
-    return kernel->needs & TV_FEATURE_EXACT_DIVISION ? EXACT : PLAIN;
-}
-
 static void add_build_log(const tvi_opencl *device, cl_program built)
 {
     size_t size = 0;
@@ -136,7 +128,7 @@ void tvi_forget_programs(tvi_opencl *device, size_t keep)
 /// Finds or adds the entry for a kernel, and moves it to the front.
 static tvi_program *look_up(tvi_opencl *device, const tv_kernel *kernel)
 {
-    const char *options = options_for(kernel);
+    const char *options = kernel->build_options;
     tvi_program **link = &device->programs;
     while (*link &&
            ((*link)->options != options || (*link)->source_length != kernel->source_length ||

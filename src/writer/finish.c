@@ -61,6 +61,10 @@ static tv_kernel *assemble(const tv_writer *writer, unsigned needs)
     kernel->parameters = parameters;
     kernel->name = memcpy(strings, name, name_size);
     kernel->source = strings + name_size;
+    // Some drivers print warnings on the host's standard error; -w stops that.
+    kernel->build_options = kernel->needs & TV_FEATURE_EXACT_DIVISION
+                                ? "-cl-std=CL1.2 -w -cl-fp32-correctly-rounded-divide-sqrt"
+                                : "-cl-std=CL1.2 -w";
     list_operands(kernel, writer, operands, parameters);
     text = tvi_text_start(strings + name_size, text.length + 1);
     tvi_print_opencl_c(&text, writer, kernel);
