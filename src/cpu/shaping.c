@@ -62,7 +62,8 @@ static bool try_fill(tvi_shaper *b)
     return true;
 }
 
-/// The cells that follow each other in the destination before an axis of the rows comes.
+/// The cells that follow each other in the destination before an axis of the rows comes, or more
+/// than any tile takes if none does.
 static int64_t whole_row(const tvi_shaper *b)
 {
     int64_t count = 1;
@@ -71,7 +72,7 @@ static int64_t whole_row(const tvi_shaper *b)
             return count;
         count *= b->axes[i].size;
     }
-    return INT64_MAX / 64;
+    return TVI_MOST_COLUMNS + 1;
 }
 
 /// Lengthens the columns. Once they are fairly long, they leave alone the axis that continues short

@@ -26,9 +26,9 @@ static void random_shape(tv_extents *shape)
     }
 }
 
-/// Returns the size of the buffer, which the elements span exactly.
-static size_t random_layout(tvi_layout *layout, tv_dtype dtype, const tv_extents *shape,
-                            bool is_source)
+/// The elements start at the buffer's first byte.
+static void random_layout(tvi_layout *layout, tv_dtype dtype, const tv_extents *shape,
+                          bool is_source)
 {
     int order[TV_MAX_RANK] = {};
     bool permuted = random_below(is_source ? 4 : 2) > 0,
@@ -50,7 +50,6 @@ static size_t random_layout(tvi_layout *layout, tv_dtype dtype, const tv_extents
         stride *= repeats ? 1 : shape->v[order[i]];
     }
     layout->offset = -8 * tvi_layout_span(layout).begin;
-    return (size_t)tvi_layout_span(layout).end;
 }
 
 /// Unsigned integers saturate; anything else has the same type on both sides.
@@ -79,25 +78,26 @@ typedef struct coverage {
     int sifted[2]; ///< straight, or on the way to a transpose
 } coverage;
 
-static void check_one(const tvi_kernels *kernels, coverage *seen)
+static size_t span_of(const tvi_layout *layout)
 {
-    static const tv_dtype TYPES[] = {TV_U8, TV_U8, TV_U16, TV_U32, TV_U64, TV_C128};
-    tv_dtype source = TYPES[random_below(6)];
-    tv_dtype result = source == TV_C128 || random_below(3) ? source : TYPES[random_below(5)];
-    tv_extents shape;
-    tvi_layout to, from;
-    random_shape(&shape);
-    guarded src = guarded_new(random_layout(&from, source, &shape, true), random_below(2));
-    guarded dst = guarded_new(random_layout(&to, result, &shape, false), random_below(2));
+    return (size_t)tvi_layout_span(layout).end;
+}
+
+static void check_copy(const tvi_layout *to, const tvi_layout *from, const tvi_kernels *kernels,
+                       coverage *seen)
+{
+    const tv_dtype source = from->dtype, result = to->dtype;
+    guarded src = guarded_new(span_of(from), random_below(2));
+    guarded dst = guarded_new(span_of(to), random_below(2));
     guarded expected = guarded_new(dst.size, false);
     memcpy(expected.bytes, dst.bytes, dst.size);
-    copy_plainly(expected.bytes + to.offset / 8, &to, src.bytes + from.offset / 8, &from, 0);
+    copy_plainly(expected.bytes + to->offset / 8, to, src.bytes + from->offset / 8, from, 0);
 
     tvi_chain chain = {.next = NULL};
     tvi_plan plan;
     tvi_program program;
     OK(tvi_step_init(&chain.step, source, result, TV_ROUND_DEFAULT, TV_OVERFLOW_DEFAULT));
-    tvi_plan_init(&plan, &to, &from, &chain, NULL);
+    tvi_plan_init(&plan, to, from, &chain, NULL);
     tvi_program_init(&program, &plan, &(tvi_target){kernels, random_below(2) ? 0 : 1024 * TVI_MIB});
     OK(tvi_program_run(&program, &plan, dst.bytes, src.bytes, &(tvi_control){}));
     if (memcmp(dst.bytes, expected.bytes, dst.size) != 0) {
@@ -115,6 +115,19 @@ static void check_one(const tvi_kernels *kernels, coverage *seen)
     guarded_free(&src);
     guarded_free(&dst);
     guarded_free(&expected);
+}
+
+static void check_one(const tvi_kernels *kernels, coverage *seen)
+{
+    static const tv_dtype TYPES[] = {TV_U8, TV_U8, TV_U16, TV_U32, TV_U64, TV_C128};
+    tv_dtype source = TYPES[random_below(6)];
+    tv_dtype result = source == TV_C128 || random_below(3) ? source : TYPES[random_below(5)];
+    tv_extents shape;
+    tvi_layout to, from;
+    random_shape(&shape);
+    random_layout(&from, source, &shape, true);
+    random_layout(&to, result, &shape, false);
+    check_copy(&to, &from, kernels, seen);
 }
 
 TEST(every_mover_writes_its_elements_and_touches_nothing_else)
@@ -136,4 +149,18 @@ TEST(every_mover_writes_its_elements_and_touches_nothing_else)
     }
 }
 
-RUN_TESTS(CASE(every_mover_writes_its_elements_and_touches_nothing_else))
+TEST(cells_that_widen_past_a_cache_line_go_into_rows_with_gaps)
+{
+    for (int64_t cell = 2; cell <= 16; cell *= 2) {
+        tvi_layout to, from;
+        tvi_layout_packed(&to, TV_U64, &(tv_extents){3, {40, 40, cell}});
+        tvi_layout_packed(&from, TV_U8, &to.shape);
+        to.strides[0] += 64;
+        from.strides[1] = from.strides[0];
+        from.strides[0] = 8 * cell;
+        check_copy(&to, &from, tvi_tier_at(0), &(coverage){});
+    }
+}
+
+RUN_TESTS(CASE(every_mover_writes_its_elements_and_touches_nothing_else),
+          CASE(cells_that_widen_past_a_cache_line_go_into_rows_with_gaps))
