@@ -1,6 +1,8 @@
 // The system's file calls, with errors that name the file.
 #include "io/file.h"
 
+#include "system/descriptor.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdatomic.h>
@@ -73,30 +75,19 @@ tv_status tvi_file_facts(const tvi_file *file, struct stat *facts)
 
 tv_status tvi_file_read(const tvi_file *file, void *buffer, size_t size, int64_t offset)
 {
-    for (size_t done = 0; done < size;) {
-        ssize_t count =
-            pread(file->descriptor, (char *)buffer + done, size - done, offset + (off_t)done);
-        if (count == 0)
-            return tv_fail(TV_ERR_IO,
-                           "%s: the file has been cut short: it ends before byte %" PRId64,
-                           file->path, offset + (int64_t)size);
-        if (count < 0 && errno != EINTR)
-            return tvi_fail_errno(file->path, "read");
-        done += count > 0 ? (size_t)count : 0;
-    }
-    return TV_OK;
+    if (tvi_transfer_bytes(file->descriptor, false, buffer, size, offset))
+        return TV_OK;
+    if (errno != ENODATA)
+        return tvi_fail_errno(file->path, "read");
+    return tv_fail(TV_ERR_IO, "%s: the file has been cut short: it ends before byte %" PRId64,
+                   file->path, offset + (int64_t)size);
 }
 
 tv_status tvi_file_write(const tvi_file *file, const void *buffer, size_t size, int64_t offset)
 {
-    for (size_t done = 0; done < size;) {
-        ssize_t count = pwrite(file->descriptor, (const char *)buffer + done, size - done,
-                               offset + (off_t)done);
-        if (count < 0 && errno != EINTR)
-            return tvi_fail_errno(file->path, "write");
-        done += count > 0 ? (size_t)count : 0;
-    }
-    return TV_OK;
+    return tvi_transfer_bytes(file->descriptor, true, (void *)buffer, size, offset)
+               ? TV_OK
+               : tvi_fail_errno(file->path, "write");
 }
 
 tv_status tvi_file_reserve(const tvi_file *file, int64_t size)
@@ -128,14 +119,8 @@ void tvi_unlock(tvi_file *lock)
 
 tv_status tvi_scratch_file(tvi_file *file)
 {
-    const char *folder = getenv("TMPDIR");
-    TVI_OWN char *path = tvi_path(folder && *folder ? folder : "/tmp", "tenview-XXXXXX");
-    TVI_NEED(path);
-    *file = (tvi_file){mkostemp(path, O_CLOEXEC), "a temporary file in TMPDIR"};
-    if (file->descriptor < 0)
-        return tvi_fail_errno(file->path, "create");
-    unlink(path);
-    return TV_OK;
+    *file = (tvi_file){tvi_open_scratch(), "a temporary file in TMPDIR"};
+    return file->descriptor >= 0 ? TV_OK : tvi_fail_errno(file->path, "create");
 }
 
 tv_status tvi_fail_exists(const char *path)

@@ -5,12 +5,10 @@
 #include "base/arith.h"
 #include "base/error.h"
 #include "layout/extents.h"
+#include "system/descriptor.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
 #include <pthread.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -31,27 +29,17 @@ tv_extents tvi_tile_within(tv_dtype dtype, const tv_extents *shape, int64_t byte
     return tile;
 }
 
-static const char *folder(void)
-{
-    const char *setting = getenv("TMPDIR");
-    return setting && *setting ? setting : "/tmp";
-}
-
 static tv_status fail_file(void)
 {
     return TVI_FAIL(TV_ERR_IO, "the copy needs a temporary file, and cannot keep it in %s: %s",
-                    folder(), strerror(errno));
+                    tvi_scratch_folder(), strerror(errno));
 }
 
 static tv_status make_file(tile_file *self)
 {
     pthread_mutex_lock(&self->making);
-    if (self->descriptor < 0) {
-        char path[PATH_MAX];
-        snprintf(path, sizeof path, "%s/tenview-XXXXXX", folder());
-        if ((self->descriptor = mkostemp(path, O_CLOEXEC)) >= 0)
-            unlink(path);
-    }
+    if (self->descriptor < 0)
+        self->descriptor = tvi_open_scratch();
     tv_status status = self->descriptor >= 0 ? TV_OK : fail_file();
     pthread_mutex_unlock(&self->making);
     return status;
@@ -74,15 +62,7 @@ static int64_t locate(const tile_file *self, const tv_extents *index, tv_region 
 static tv_status move_bytes(const tile_file *self, bool write, uint8_t *bytes, size_t size,
                             int64_t offset)
 {
-    for (size_t done = 0; done < size;) {
-        ssize_t count = write ? pwrite(self->descriptor, bytes + done, size - done, offset)
-                              : pread(self->descriptor, bytes + done, size - done, offset);
-        if (count == 0 || (count < 0 && errno != EINTR))
-            return fail_file();
-        done += (size_t)tvi_max(count, 0);
-        offset += tvi_max(count, 0);
-    }
-    return TV_OK;
+    return tvi_transfer_bytes(self->descriptor, write, bytes, size, offset) ? TV_OK : fail_file();
 }
 
 static tv_status write_tile(void *context, const tv_region *region, const void *buffer, size_t size)
