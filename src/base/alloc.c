@@ -1,8 +1,8 @@
 // Allocation of objects and of aligned buffers.
 #include "base/alloc.h"
 
-#include "base/arith.h"
 #include "base/error.h"
+#include "common/arith.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>

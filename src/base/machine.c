@@ -1,7 +1,7 @@
 // Asks the system for CPU counts and cache sizes.
 #include "base/machine.h"
 
-#include "base/arith.h"
+#include "common/arith.h"
 
 #include <limits.h>
 #include <sched.h>

@@ -1,10 +1,10 @@
 // The thread count, the choice of executor, and the parallel-for on top of them.
 #include "base/parallel.h"
 
-#include "base/arith.h"
 #include "base/error.h"
 #include "base/machine.h"
 #include "base/pool.h"
+#include "common/arith.h"
 
 #include <stdatomic.h>
 #include <stdio.h>

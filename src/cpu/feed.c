@@ -3,7 +3,7 @@
 // once if they repeat, as an image's channels do, and else for each chunk.
 #include "cpu/feed.h"
 
-#include "base/arith.h"
+#include "common/arith.h"
 #include "cpu/tuning.h"
 
 #include <string.h>

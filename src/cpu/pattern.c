@@ -1,7 +1,7 @@
 // Works out the loads and the lookups of a pattern.
 #include "cpu/pattern.h"
 
-#include "base/arith.h"
+#include "common/arith.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 // Finds the pattern for a porter's errand.
 #include "cpu/porter.h"
 
-#include "base/arith.h"
+#include "common/arith.h"
 #include "cpu/pattern.h"
 
 bool tvi_porter_takes(const tvi_byte_pixels *pixels)

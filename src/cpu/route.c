@@ -2,8 +2,8 @@
 // route that rounds only once.
 #include "cpu/pipeline.h"
 
-#include "base/arith.h"
 #include "base/float_mode.h"
+#include "common/arith.h"
 
 #include <float.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 // The first half of making a schedule.
 #pragma once
 
-#include "base/arith.h"
+#include "common/arith.h"
 #include "cpu/schedule.h"
 
 /// The axes of a nest while they are shared out between rows, columns and loops.

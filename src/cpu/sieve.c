@@ -1,7 +1,7 @@
 // Covers the bytes of each table of a result with windows, and notes where they lie in those.
 #include "cpu/sieve.h"
 
-#include "base/arith.h"
+#include "common/arith.h"
 
 typedef struct cover {
     int count;

@@ -1,7 +1,7 @@
 // Builds the tables of a stretcher, and picks the kernels for a row.
 #include "cpu/stretcher.h"
 
-#include "base/arith.h"
+#include "common/arith.h"
 
 #include <string.h>
 

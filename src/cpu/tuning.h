@@ -1,8 +1,8 @@
 // The constants that shape tiles and share out work. Sizes are in bytes. None changes a result.
 #pragma once
 
-#include "base/arith.h"
 #include "base/machine.h"
+#include "common/arith.h"
 
 /// Up to this many elements, choosing tiles costs more than moving them one by one.
 #define TVI_TINY_COUNT 128

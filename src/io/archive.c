@@ -28,7 +28,7 @@ static zip_int64_t serve(void *context, void *data, zip_uint64_t length, zip_sou
         return position < 0 ? -1 : 0;
     }
     case ZIP_SOURCE_READ:
-        length = TVI_LESSER(length, (zip_uint64_t)(a->size - a->position));
+        length = tvi_min_size(length, (zip_uint64_t)(a->size - a->position));
         if (tvi_file_read(a->file, data, length, a->position) != TV_OK) {
             a->unreadable = true;
             zip_error_set(&a->error, ZIP_ER_READ, EIO);
@@ -182,8 +182,8 @@ static tv_status advance(const tvi_zipped *member, scanner *s, size_t size)
     for (z->next_out = s->out, z->avail_out = (uint32_t)size; z->avail_out > 0;) {
         if (z->avail_in == 0) {
             z->next_in = s->in;
-            z->avail_in = (uint32_t)TVI_LESSER(member->packed_size - s->consumed,
-                                               (int64_t)TVI_GREATER(size, 512));
+            z->avail_in =
+                (uint32_t)tvi_min(member->packed_size - s->consumed, tvi_max((int64_t)size, 512));
             TV_TRY(tvi_file_read(member->file, s->in, z->avail_in, member->offset + s->consumed));
             s->consumed += z->avail_in;
         }
@@ -205,7 +205,7 @@ tv_status tvi_zipped_scan(const tvi_zipped *member, int64_t end,
     s->consumed = 0;
     uint32_t crc = 0;
     for (int64_t done = 0; done < end; done += BLOCK) {
-        size_t size = (size_t)TVI_LESSER(end - done, BLOCK);
+        size_t size = (size_t)tvi_min(end - done, BLOCK);
         TV_TRY(tv_check_cancelled());
         TV_TRY(advance(member, s, size));
         crc = crc32_gzip_refl(crc, s->out, size);
@@ -224,7 +224,7 @@ typedef struct window {
 static tv_status take_window(void *context, int64_t offset, const void *bytes, size_t size)
 {
     const window *w = context;
-    int64_t skipped = TVI_GREATER(w->offset - offset, 0);
+    int64_t skipped = tvi_max(w->offset - offset, 0);
     if (skipped < (int64_t)size)
         memcpy(w->buffer + (offset + skipped - w->offset), (const uint8_t *)bytes + skipped,
                size - (size_t)skipped);

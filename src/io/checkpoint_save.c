@@ -189,7 +189,7 @@ static tv_status is_model(const char *path, bool *known)
     TVI_OWN char *entry_point = NULL;
     TV_TRY(tvi_find_main_file(path, &entry_point));
     *known = entry_point && tvi_ends_with(entry_point, TVI_INDEX);
-    for (size_t i = 0; entry_point && i < TVI_COUNT(NAMES); i++)
+    for (size_t i = 0; entry_point && i < TVI_LENGTH(NAMES); i++)
         *known |= strcmp(tvi_base_name(entry_point), NAMES[i]) == 0;
     return TV_OK;
 }

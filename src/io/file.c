@@ -1,7 +1,7 @@
 // The system's file calls, with errors that name the file.
 #include "io/file.h"
 
-#include "system/descriptor.h"
+#include "common/descriptor.h"
 
 #include <errno.h>
 #include <fcntl.h>

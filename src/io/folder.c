@@ -113,7 +113,7 @@ static tv_status copy_bytes(const tvi_file *from, int64_t size, tvi_file *to,
     if ((to->descriptor = open(to->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)) < 0)
         return tvi_fail_errno(to->path, "create");
     for (int64_t done = 0; done < size; done += COPY_BYTES) {
-        size_t part = (size_t)TVI_LESSER(size - done, COPY_BYTES);
+        size_t part = (size_t)tvi_min(size - done, COPY_BYTES);
         TV_TRY(tvi_poll_options(options));
         TV_TRY(tvi_file_read(from, buffer, part, done));
         TV_TRY(tvi_file_write(to, buffer, part, done));

@@ -77,7 +77,7 @@ const tvi_format *tvi_if_built(const tvi_format *format, const char *path)
 tv_status tvi_is_zarr_directory(const char *path, bool *answer)
 {
     *answer = false;
-    for (size_t i = 0; !*answer && i < TVI_COUNT(ZARR_DOCUMENTS); i++) {
+    for (size_t i = 0; !*answer && i < TVI_LENGTH(ZARR_DOCUMENTS); i++) {
         TVI_OWN char *document = tvi_path(path, ZARR_DOCUMENTS[i]);
         TVI_NEED(document);
         struct stat facts;
@@ -103,7 +103,7 @@ static bool is_json(const char *start)
 
 bool tvi_is_zarr_document(const char *path)
 {
-    for (size_t i = 0; i < TVI_COUNT(ZARR_DOCUMENTS); i++)
+    for (size_t i = 0; i < TVI_LENGTH(ZARR_DOCUMENTS); i++)
         if (strcmp(tvi_base_name(path), ZARR_DOCUMENTS[i]) == 0)
             return true;
     return false;
@@ -115,13 +115,13 @@ const tvi_format *tvi_format_of_content(const tv_file *file)
     if (file->file.descriptor < 0)
         return format_of_directory(path);
     char start[64] = "";
-    if (tvi_file_read(&file->file, start, TVI_LESSER((size_t)file->size, sizeof start - 1), 0) !=
+    if (tvi_file_read(&file->file, start, tvi_min_size((size_t)file->size, sizeof start - 1), 0) !=
         TV_OK)
         return NULL;
     // A safetensors file starts with a length, whose low bytes may look like anything.
     if (memcmp(start + 4, "\0\0\0\0", 4) == 0 && is_json(start + 8))
         return tvi_if_built(&TVI_SAFETENSORS, path);
-    for (size_t i = 0; !problem && i < TVI_COUNT(MAGICS); i++) {
+    for (size_t i = 0; !problem && i < TVI_LENGTH(MAGICS); i++) {
         if (memcmp(start, MAGICS[i].start, MAGICS[i].length) != 0)
             continue;
         if (MAGICS[i].format)
@@ -149,7 +149,7 @@ size_t tvi_zarr_root_length(const char *path)
 
 static const tvi_format *format_named(const char *name)
 {
-    for (size_t i = 0; i < TVI_COUNT(ENDINGS); i++)
+    for (size_t i = 0; i < TVI_LENGTH(ENDINGS); i++)
         if (strcasecmp(name + (*name == '.'), ENDINGS[i].ending + 1) == 0)
             return ENDINGS[i].format;
     if (strcasecmp(name, "zarr2") == 0 || strcasecmp(name, "zarr3") == 0)
@@ -165,7 +165,7 @@ static const tvi_format *format_named(const char *name)
 
 static const tvi_format *format_of_path(const char *path)
 {
-    for (size_t i = 0; i < TVI_COUNT(ENDINGS); i++)
+    for (size_t i = 0; i < TVI_LENGTH(ENDINGS); i++)
         if (tvi_ends_with(path, ENDINGS[i].ending))
             return ENDINGS[i].format;
     if (tvi_zarr_root_length(path) > 0)

@@ -49,7 +49,7 @@ static void note(j_common_ptr jpeg, int level)
 static boolean refill(j_decompress_ptr jpeg)
 {
     reader *r = (reader *)jpeg;
-    size_t size = (size_t)TVI_GREATER(TVI_LESSER(r->file->size - r->position, BLOCK), 1);
+    size_t size = (size_t)tvi_max(tvi_min(r->file->size - r->position, BLOCK), 1);
     check(r, tv_check_cancelled());
     check(r, tvi_file_read(&r->file->file, r->block, size, r->position));
     r->position += (int64_t)size;
@@ -61,7 +61,7 @@ static boolean refill(j_decompress_ptr jpeg)
 static void skip(j_decompress_ptr jpeg, long count)
 {
     reader *r = (reader *)jpeg;
-    r->position += TVI_GREATER(count, 0) - (int64_t)r->source.bytes_in_buffer;
+    r->position += tvi_max(count, 0) - (int64_t)r->source.bytes_in_buffer;
     r->source.bytes_in_buffer = 0;
 }
 

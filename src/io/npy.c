@@ -34,7 +34,7 @@ static const struct {
     {TV_C128, "c16", " D complex cdouble "},
 };
 enum {
-    TYPE_COUNT = sizeof TYPES / sizeof TYPES[0]
+    TYPE_COUNT = TVI_LENGTH(TYPES)
 };
 
 typedef struct parser {

@@ -66,7 +66,7 @@ static tv_status read_member(member *m, uint8_t *data, size_t *size)
 {
     int64_t at = m->done - (int64_t)m->header_size,
             item = (int64_t)tv_dtype_size(tv_dtype_of(m->entry->view));
-    int64_t count = TVI_LESSER((int64_t)*size, at < 0 ? -at : m->data_size - at) / item;
+    int64_t count = tvi_min((int64_t)*size, at < 0 ? -at : m->data_size - at) / item;
     *size = (size_t)(count * item);
     m->done += count * item;
     if (at < 0) {

@@ -167,7 +167,7 @@ static tv_status write_picture(stream *s, const tvi_saving *saving)
         return TVI_REFUSE(TV_ERR_TYPE, "PNG holds uint8 or uint16, not %s; convert it, or use .tif",
                           tv_dtype_name(dtype));
     if (shape.rank < 2 || shape.rank > 3 || (shape.rank == 3 && shape.v[2] > 4) ||
-        tv_extents_count(&shape) == 0 || TVI_GREATER(shape.v[0], shape.v[1]) > PNG_UINT_31_MAX)
+        tv_extents_count(&shape) == 0 || tvi_max(shape.v[0], shape.v[1]) > PNG_UINT_31_MAX)
         return TVI_REFUSE(TV_ERR_SHAPE,
                           "PNG holds (height, width) or (height, width, 1 to 4), not %s",
                           tvi_shape_of(&shape).chars);

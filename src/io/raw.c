@@ -121,7 +121,7 @@ static tv_status move_axis(const passage *p, int axis, int64_t in_file, int64_t 
     int64_t stride = p->array->strides.v[axis], size = p->size->v[axis];
     int64_t batch = axis >= p->covered ? COVER_BYTES / (stride * p->item) : 0;
     for (int64_t i = 0, count; i < size; i += count) {
-        count = batch == 0 ? 1 : TVI_LESSER(batch, size - i);
+        count = batch == 0 ? 1 : tvi_min(batch, size - i);
         int64_t from = in_file + i * stride, to = in_buffer + i * p->count[axis + 1];
         TV_TRY(batch == 0 ? move_axis(p, axis + 1, from, to)
                           : read_covering(p, axis, count, from, to));
@@ -287,7 +287,7 @@ static tv_view *mapped_view(const tvi_file *source, const tv_raw_layout *layout,
     mapping *m = tvi_bytes(sizeof *m);
     if (!m)
         return NULL;
-    m->size = (size_t)TVI_GREATER(lead + tvi_tensor_bytes(layout->dtype, shape), 1);
+    m->size = (size_t)tvi_max(lead + tvi_tensor_bytes(layout->dtype, shape), 1);
     m->address = mmap(NULL, m->size, PROT_READ | (writable ? PROT_WRITE : 0), MAP_SHARED,
                       source->descriptor, layout->offset - lead);
     tv_wrap_options options = {.offset = (size_t)lead,

@@ -67,7 +67,7 @@ static tv_status parse_slot(json_object *fields, slot *s)
     s->layout.offset = range.v[0];
     s->end = range.v[1];
     snprintf(s->type, sizeof s->type, "%s", type);
-    for (size_t i = 0; i < TVI_COUNT(TYPES); i++)
+    for (size_t i = 0; i < TVI_LENGTH(TYPES); i++)
         s->layout.dtype = strcmp(type, TYPES[i].name) == 0 ? TYPES[i].dtype : s->layout.dtype;
     if (!s->layout.dtype)
         return TV_OK;
@@ -98,7 +98,7 @@ static tv_status add_slots(tv_file *file, slot *slots, size_t count, int64_t sta
                               "'%s' starts at byte %" PRId64 " of the data, but what is before it "
                               "ends at %" PRId64,
                               s->name, s->layout.offset, end);
-        s->layout.offset += TVI_LESSER(start, INT64_MAX - s->end);
+        s->layout.offset += tvi_min(start, INT64_MAX - s->end);
         TV_TRY(tvi_add_member(file, tvi_print("%s", s->name), NULL, false));
     }
     if (end != file->size - start)
@@ -149,7 +149,7 @@ static tv_status parse_header(tv_file *file, json_object *header, int64_t start)
 static tv_status read_header(tv_file *file)
 {
     uint64_t length = 0;
-    TV_TRY(tvi_file_read(&file->file, &length, (size_t)TVI_LESSER(file->size, 8), 0));
+    TV_TRY(tvi_file_read(&file->file, &length, (size_t)tvi_min(file->size, 8), 0));
     if (memcmp(&length, "version ", sizeof length) == 0)
         return TVI_REFUSE(TV_ERR_FORMAT, "is a Git LFS pointer, with no data; run 'git lfs pull'");
     if (file->size < 8 || length > (uint64_t)file->size - 8)
@@ -196,7 +196,7 @@ static void close_file(tv_file *file)
 
 static int rank_of(const tv_entry *entry)
 {
-    int rank = TVI_COUNT(TYPES) - 1;
+    int rank = TVI_LENGTH(TYPES) - 1;
     while (rank >= 0 && TYPES[rank].dtype != tv_dtype_of(entry->view))
         rank--;
     return rank;

@@ -159,7 +159,7 @@ static tv_status keep_settings(tv_file *old, tv_write_options *options, const ch
         bool starts_shard = m > old->members && m->shard != m[-1].shard;
         sharded |= starts_shard;
         shard = (starts_shard ? 0 : shard) + tv_packed_size(tv_dtype_of(view), tv_count(view));
-        largest = TVI_GREATER(largest, shard);
+        largest = (size_t)tvi_max((int64_t)largest, (int64_t)shard);
         compressed &= *tvi_tensor_of(view)->codec != 0;
     }
     options->attributes = options->attributes ? options->attributes : old->attributes;

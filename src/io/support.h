@@ -1,6 +1,8 @@
 // Failures, memory and text, for all formats.
 #pragma once
 
+#include "common/arith.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -19,10 +21,6 @@
         if (!(thing))                                                                              \
             return tv_last_status() == TV_OK ? TV_ERR_ARGUMENT : tv_last_status();                 \
     } while (0)
-
-#define TVI_COUNT(array) (sizeof(array) / sizeof((array)[0]))
-#define TVI_LESSER(a, b) ((a) < (b) ? (a) : (b))
-#define TVI_GREATER(a, b) ((a) > (b) ? (a) : (b))
 
 /// Frees a pointer variable when it goes out of scope.
 #define TVI_OWN __attribute__((cleanup(tvi_free_variable)))

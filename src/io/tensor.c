@@ -101,7 +101,7 @@ tv_status tv_file_version(const tv_view *view, uint64_t *version)
     TV_TRY(tvi_file_facts(&file->file, &info));
     const int64_t marks[] = {(int64_t)info.st_dev, (int64_t)info.st_ino, info.st_size,
                              info.st_ctim.tv_sec, info.st_ctim.tv_nsec};
-    for (size_t i = 0; !file->options.writable && i < TVI_COUNT(marks); i++)
+    for (size_t i = 0; !file->options.writable && i < TVI_LENGTH(marks); i++)
         *version = (*version + (uint64_t)marks[i]) * UINT64_C(0x9e3779b97f4a7c15);
     return TV_OK;
 }

@@ -1,9 +1,9 @@
 // The table of element types, and their names.
 #include "layout/dtype.h"
 
-#include "base/arith.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "common/arith.h"
 
 #include <string.h>
 

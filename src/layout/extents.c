@@ -1,8 +1,8 @@
 // Checking, counting and printing extents.
 #include "layout/extents.h"
 
-#include "base/arith.h"
 #include "base/error.h"
+#include "common/arith.h"
 #include "layout/dtype.h"
 
 #include <inttypes.h>

@@ -2,8 +2,8 @@
 #include "layout/gauge.h"
 
 #include "base/alloc.h"
-#include "base/arith.h"
 #include "base/error.h"
+#include "common/arith.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 // Making and measuring strided layouts.
 #include "layout/layout.h"
 
-#include "base/arith.h"
 #include "base/error.h"
+#include "common/arith.h"
 
 #include <inttypes.h>
 

@@ -1,6 +1,6 @@
 // Extents by name, their promotion to a higher rank, and their arithmetic.
-#include "base/arith.h"
 #include "base/error.h"
+#include "common/arith.h"
 #include "layout/extents.h"
 
 #include <stdckdint.h>

@@ -1,9 +1,9 @@
 // The table of pixel formats, and the names of formats, matrices and ranges.
 #include "layout/pixels.h"
 
-#include "base/arith.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "common/arith.h"
 
 #include <string.h>
 

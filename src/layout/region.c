@@ -1,6 +1,6 @@
 // Regions and padding as values.
-#include "base/arith.h"
 #include "base/error.h"
+#include "common/arith.h"
 #include "layout/extents.h"
 
 static bool region_is_sound(const tv_region *region)

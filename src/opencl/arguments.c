@@ -32,7 +32,7 @@ static tv_status describe_image(tv_tensor_layout *layout, cl_mem image)
     TV_TRY(TVI_CL_GET(Image, image, CL_IMAGE_FORMAT, format));
     TV_TRY(TVI_CL_GET(Image, image, CL_IMAGE_HEIGHT, height));
     TV_TRY(TVI_CL_GET(Image, image, CL_IMAGE_WIDTH, width));
-    for (size_t i = 0; i < sizeof CHANNELS / sizeof CHANNELS[0]; i++)
+    for (size_t i = 0; i < TVI_LENGTH(CHANNELS); i++)
         if (format.image_channel_order == CL_RGBA &&
             format.image_channel_data_type == CHANNELS[i].channel)
             return tv_tensor_layout_packed(layout, CHANNELS[i].dtype,

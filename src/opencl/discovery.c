@@ -77,7 +77,7 @@ tv_status tvi_describe_device(tv_device_info *info, cl_device_id id)
     if (strncmp(info->version, "OpenCL 1.0", 10) == 0 ||
         strncmp(info->version, "OpenCL 1.1", 10) == 0)
         return tv_fail(TV_ERR_UNSUPPORTED, "%s is older than OpenCL 1.2", info->name);
-    for (size_t i = 0; i < sizeof REQUIRED / sizeof REQUIRED[0]; i++) {
+    for (size_t i = 0; i < TVI_LENGTH(REQUIRED); i++) {
         cl_bool holds;
         TV_TRY(TVI_CL_GET(Device, id, REQUIRED[i].fact, holds));
         if (!holds)

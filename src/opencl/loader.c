@@ -73,7 +73,7 @@ tv_status tvi_cl_check(cl_int code, const char *operation)
 {
     if (code == CL_SUCCESS)
         return TV_OK;
-    const cl_int known = (cl_int)(sizeof ERROR_NAMES / sizeof ERROR_NAMES[0]);
+    const cl_int known = (cl_int)TVI_LENGTH(ERROR_NAMES);
     const char *name = code < 0 && code > -known ? ERROR_NAMES[-code] : NULL;
     bool no_memory = code == CL_MEM_OBJECT_ALLOCATION_FAILURE || code == CL_OUT_OF_HOST_MEMORY;
     return tv_fail(no_memory ? TV_ERR_MEMORY : TV_ERR_DEVICE, "%s failed with %s (%d)", operation,

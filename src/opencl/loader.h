@@ -1,6 +1,8 @@
 // OpenCL's functions, found at run time, and its errors.
 #pragma once
 
+#include "common/arith.h"
+
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
 #include <tenview/backend.h>

@@ -1,7 +1,7 @@
 // Normalising a loop nest.
 #include "plan/nest.h"
 
-#include "base/arith.h"
+#include "common/arith.h"
 
 static void take_long_axes(tvi_nest *nest, const tvi_layout *dst, const tvi_layout *src,
                            const tvi_index *index)

@@ -3,7 +3,7 @@
 // strides nest as they do in real tensors.
 #include "plan/overlap.h"
 
-#include "base/arith.h"
+#include "common/arith.h"
 
 enum {
     QUICK_STEPS = 256,

@@ -2,8 +2,8 @@
 // is worked out in integers, and so is exact at any size.
 #include "plan/taps.h"
 
-#include "base/arith.h"
 #include "base/float_mode.h"
+#include "common/arith.h"
 
 #include <string.h>
 

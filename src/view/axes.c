@@ -1,8 +1,8 @@
 // Axis names on views: setting, finding and matching them.
 #include "view/axes.h"
 
-#include "base/arith.h"
 #include "base/error.h"
+#include "common/arith.h"
 
 #include <inttypes.h>
 #include <tenview/geometry.h>

@@ -1,9 +1,9 @@
 // Compares by copying one view into a storage that, for each block written, reads the same block of
 // the other. So any two views compare, in blocks that suit them, within the budget.
 #include "base/alloc.h"
-#include "base/arith.h"
 #include "base/error.h"
 #include "base/float_mode.h"
+#include "common/arith.h"
 #include "view/axes.h"
 #include "view/foreign.h"
 #include "view/scales.h"

@@ -1,7 +1,7 @@
 // The visitor that copies: it moves each piece between its two leaves.
 #pragma once
 
-#include "base/arith.h"
+#include "common/arith.h"
 #include "cpu/copy.h"
 #include "view/transfer.h"
 

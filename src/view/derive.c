@@ -1,7 +1,7 @@
 // Derives scales and zero points: the view is copied into a storage that notes each block's range.
-#include "base/arith.h"
 #include "base/error.h"
 #include "base/float_mode.h"
+#include "common/arith.h"
 #include "cpu/tiers.h"
 #include "view/scales.h"
 

@@ -1,7 +1,7 @@
 // DLPack, in both directions. The structs are declared here, as version 1 of its ABI lays them out.
 #include "base/alloc.h"
-#include "base/arith.h"
 #include "base/error.h"
+#include "common/arith.h"
 #include "view/view.h"
 
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 // Filling in a view before it is made.
-#include "base/arith.h"
+#include "common/arith.h"
 #include "view/view.h"
 
 void tvi_draft_start(tvi_draft *draft, const tv_view *view)

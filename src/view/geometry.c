@@ -1,6 +1,6 @@
 // Geometry that only rewrites a view's index map.
-#include "base/arith.h"
 #include "base/error.h"
+#include "common/arith.h"
 #include "view/axes.h"
 
 #include <inttypes.h>

@@ -1,6 +1,6 @@
 // Images as callers make them and take them apart: from planes or a frame, and back.
-#include "base/arith.h"
 #include "base/error.h"
+#include "common/arith.h"
 #include "view/axes.h"
 #include "view/colour.h"
 #include "view/planes.h"

@@ -1,7 +1,7 @@
 // concat and stack: a storage that is its parts, end to end along one axis.
 #include "base/alloc.h"
-#include "base/arith.h"
 #include "base/error.h"
+#include "common/arith.h"
 #include "view/axes.h"
 #include "view/scales.h"
 #include "view/transfer.h"

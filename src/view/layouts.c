@@ -1,6 +1,6 @@
 // Named and blocked layouts, put together from pad, reshape and permute.
-#include "base/arith.h"
 #include "base/error.h"
+#include "common/arith.h"
 #include "view/axes.h"
 #include "view/reshape.h"
 

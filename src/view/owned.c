@@ -1,8 +1,8 @@
 // Lays a frame out, and keeps the buffer and its values in step with that.
 #include "view/owned.h"
 
-#include "base/arith.h"
 #include "base/error.h"
+#include "common/arith.h"
 #include "view/device_copy.h"
 #include "view/memory.h"
 

@@ -1,6 +1,6 @@
 // Lazy padding: a storage for each padded axis, whose margins show a constant, or the input again.
-#include "base/arith.h"
 #include "base/error.h"
+#include "common/arith.h"
 #include "view/memory.h"
 #include "view/scales.h"
 #include "view/transfer.h"

@@ -1,6 +1,6 @@
 // A view's padding.
-#include "base/arith.h"
 #include "base/error.h"
+#include "common/arith.h"
 #include "view/memory.h"
 #include "view/resize.h"
 #include "view/scales.h"

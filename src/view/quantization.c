@@ -1,7 +1,7 @@
 // Quantization parameters as callers give them and get them back.
-#include "base/arith.h"
 #include "base/error.h"
 #include "base/float_mode.h"
+#include "common/arith.h"
 #include "view/axes.h"
 #include "view/memory.h"
 #include "view/scales.h"

@@ -1,6 +1,6 @@
 // What a view is, and what it can do.
-#include "base/arith.h"
 #include "base/error.h"
+#include "common/arith.h"
 #include "view/view.h"
 
 int tvi_channel_axis(const tv_view *view)

@@ -2,8 +2,8 @@
 // of the flat row-major index, as each transfer passes through.
 #include "view/reshape.h"
 
-#include "base/arith.h"
 #include "base/error.h"
+#include "common/arith.h"
 #include "view/axes.h"
 #include "view/memory.h"
 #include "view/scales.h"

@@ -2,8 +2,8 @@
 #include "view/scales.h"
 
 #include "base/alloc.h"
-#include "base/arith.h"
 #include "base/error.h"
+#include "common/arith.h"
 #include "view/steps.h"
 
 void tvi_gauge_of(const tv_view *view, tvi_gauge *gauge)

@@ -1,8 +1,8 @@
 // The storage of a value step, and astype and affine on top of it.
 #include "view/steps.h"
 
-#include "base/arith.h"
 #include "base/error.h"
+#include "common/arith.h"
 #include "cpu/copy.h"
 #include "view/axes.h"
 #include "view/scales.h"

@@ -1,6 +1,6 @@
 // Sub-tensors, and the growth of their parents.
-#include "base/arith.h"
 #include "base/error.h"
+#include "common/arith.h"
 #include "view/axes.h"
 #include "view/resize.h"
 

@@ -2,10 +2,10 @@
 #include "view/tile_file.h"
 
 #include "base/alloc.h"
-#include "base/arith.h"
 #include "base/error.h"
+#include "common/arith.h"
+#include "common/descriptor.h"
 #include "layout/extents.h"
-#include "system/descriptor.h"
 
 #include <errno.h>
 #include <pthread.h>

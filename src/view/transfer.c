@@ -1,8 +1,8 @@
 // Setting up, cutting and walking transfers.
 #include "view/transfer.h"
 
-#include "base/arith.h"
 #include "base/error.h"
+#include "common/arith.h"
 #include "view/axes.h"
 
 static void set_axis(tvi_side *side, int i, const tvi_dim *dim)

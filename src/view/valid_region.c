@@ -1,6 +1,6 @@
 // The part of a view whose values mean something.
-#include "base/arith.h"
 #include "base/error.h"
+#include "common/arith.h"
 #include "view/axes.h"
 
 #include <tenview/padding.h>

@@ -1,8 +1,8 @@
 // Holding the operands of a launch against what a kernel assumes, and working out its parameters.
 #include "writer/kernel.h"
 
-#include "base/arith.h"
 #include "base/error.h"
+#include "common/arith.h"
 #include "layout/extents.h"
 
 #include <inttypes.h>

@@ -1,8 +1,8 @@
 // Converting between real types, with the results of cpu/kernels/floats.h.
 #include "writer/conversions.h"
 
-#include "base/arith.h"
 #include "base/float_mode.h"
+#include "common/arith.h"
 
 #include <string.h>
 

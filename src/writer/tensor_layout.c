@@ -1,8 +1,8 @@
 // Checking the layouts that describe tensors to kernels.
 #include "writer/kernel.h"
 
-#include "base/arith.h"
 #include "base/error.h"
+#include "common/arith.h"
 #include "layout/extents.h"
 
 int64_t tvi_size_product(const tv_tensor_layout *layout, tv_axis_set axes)

@@ -1,8 +1,8 @@
 // The state of a writer, and what its public calls share: checks, failure, and tiles as rows.
 #pragma once
 
-#include "base/arith.h"
 #include "base/error.h"
+#include "common/arith.h"
 #include "writer/ir.h"
 
 /// One row of a tile: a vector, or for a complex type one for each part.

@@ -1,7 +1,7 @@
 // Every conversion on every tier against a plain reference in long doubles, with guard pages, and
 // under a hostile floating-point mode.
-#include "base/arith.h"
 #include "base/float_mode.h"
+#include "common/arith.h"
 #include "cpu/program.h"
 #include "cpu/tiers.h"
 #include "support.h"

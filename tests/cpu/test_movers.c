@@ -1,6 +1,6 @@
 // Random layouts through every mover of every tier, cached and streamed, against one element at a
 // time. Buffers touch guard pages, and every byte of the destination is compared.
-#include "base/arith.h"
+#include "common/arith.h"
 #include "cpu/program.h"
 #include "cpu/tiers.h"
 #include "support.h"

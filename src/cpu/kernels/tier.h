@@ -1,7 +1,7 @@
 // What the kernel files of one tier share. TIER() keeps their names apart from other tiers'.
 #pragma once
 
-#include "base/arith.h"
+#include "common/arith.h"
 #include "cpu/kernels/kernels.h"
 #include "cpu/simd/simd.h"
 #include "cpu/tuning.h"

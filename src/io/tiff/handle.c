@@ -13,8 +13,8 @@ static const struct {
 
 uint16_t tvi_tiff_sample_format(tv_dtype dtype)
 {
-    for (size_t i = 0; dtype && i < TVI_COUNT(TYPES); i++)
-        for (size_t k = 0; k < TVI_COUNT(TYPES[i].types); k++)
+    for (size_t i = 0; dtype && i < TVI_LENGTH(TYPES); i++)
+        for (size_t k = 0; k < TVI_LENGTH(TYPES[i].types); k++)
             if (TYPES[i].types[k] == dtype)
                 return TYPES[i].sample_format;
     return 0;
@@ -45,14 +45,14 @@ static tmsize_t read_bytes(thandle_t handle, void *buffer, tmsize_t size)
 {
     tvi_tiff *h = handle;
     h->ran_out |= size > h->size - h->position;
-    size = TVI_GREATER(TVI_LESSER(size, h->size - h->position), 0);
+    size = tvi_max(tvi_min(size, h->size - h->position), 0);
     return moved(h, tvi_file_read(h->file, buffer, (size_t)size, h->position), size);
 }
 
 static tmsize_t write_bytes(thandle_t handle, void *buffer, tmsize_t size)
 {
     tvi_tiff *h = handle;
-    h->size = TVI_GREATER(h->size, h->position + size);
+    h->size = tvi_max(h->size, h->position + size);
     return moved(h, tvi_file_write(h->file, buffer, (size_t)size, h->position), size);
 }
 

@@ -81,9 +81,9 @@ static void describe_page(TIFF *tiff, tvi_tiff_page *page)
     page->planar =
         page->samples > 1 && short_field(tiff, TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE;
     page->piece_width = page->tiled ? long_field(tiff, TIFFTAG_TILEWIDTH) : page->width;
-    page->piece_height = page->tiled
-                             ? long_field(tiff, TIFFTAG_TILELENGTH)
-                             : TVI_LESSER(long_field(tiff, TIFFTAG_ROWSPERSTRIP), page->height);
+    page->piece_height =
+        page->tiled ? long_field(tiff, TIFFTAG_TILELENGTH)
+                    : (uint32_t)tvi_min(long_field(tiff, TIFFTAG_ROWSPERSTRIP), page->height);
     if (page->compression == COMPRESSION_JPEG &&
         short_field(tiff, TIFFTAG_PHOTOMETRIC) == PHOTOMETRIC_YCBCR)
         TIFFSetField(tiff, TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB);

@@ -35,7 +35,7 @@ static size_t piece_bytes(const stack *self)
 
 static reader *take_reader(stack *self)
 {
-    for (size_t i = 0; i < TVI_COUNT(self->idle); i++) {
+    for (size_t i = 0; i < TVI_LENGTH(self->idle); i++) {
         reader *r = self->idle[i] ? atomic_exchange(&self->idle[i], NULL) : NULL;
         if (r)
             return r;
@@ -53,7 +53,7 @@ static reader *take_reader(stack *self)
 static void give_back(void *context, const tv_loan *loan)
 {
     stack *self = context;
-    for (size_t i = 0; i < TVI_COUNT(self->idle); i++)
+    for (size_t i = 0; i < TVI_LENGTH(self->idle); i++)
         if (atomic_compare_exchange_strong(&self->idle[i], &(reader *){NULL}, loan->token))
             return;
     free_reader(loan->token);
@@ -134,7 +134,7 @@ static tv_status lend(void *context, const tv_region *region, tv_loan *loan)
 static void release(void *context)
 {
     stack *self = context;
-    for (size_t i = 0; i < TVI_COUNT(self->idle); i++)
+    for (size_t i = 0; i < TVI_LENGTH(self->idle); i++)
         free_reader(self->idle[i]);
     tvi_tensor_free(self);
 }

@@ -42,7 +42,7 @@ static tv_status choose_codec(writer *w, const char *choice)
 {
     char name[TVI_CODEC_NAME_SIZE];
     TV_TRY(tvi_split_codec(choice ? choice : "none", name, &w->level));
-    for (size_t i = 0; i < TVI_COUNT(CODECS); i++) {
+    for (size_t i = 0; i < TVI_LENGTH(CODECS); i++) {
         if (strcmp(tvi_means_deflate(name) ? "deflate" : name, CODECS[i].name) != 0 ||
             w->level < 0 || w->level > CODECS[i].highest ||
             !TIFFIsCODECConfigured(CODECS[i].compression))
@@ -63,7 +63,7 @@ static tv_status choose_pieces(writer *w, const tv_extents *chunks)
     tvi_tiff_page *page = &w->page;
     int64_t row = (int64_t)page->width * page->samples * page->bits / 8;
     page->piece_width = page->width;
-    page->piece_height = (uint32_t)TVI_LESSER(STRIP_BYTES / row + 1, page->height);
+    page->piece_height = (uint32_t)tvi_min(STRIP_BYTES / row + 1, page->height);
     if (chunks->rank == 0)
         return TV_OK;
     int y = chunks->rank == 2 ? 0 : w->shape.rank - 2 - (page->samples > 1);
@@ -94,7 +94,7 @@ static tv_status plan_pages(writer *w, const tv_view *view, const tv_encoding *e
     if ((last == 3 || last == 4) && !(name && strchr("xyzwhdtXYZWHDT", *name)))
         w->page.samples = (uint16_t)last;
     int y = shape->rank - 2 - (w->page.samples > 1);
-    if (y < 0 || tv_count(view) == 0 || TVI_GREATER(shape->v[y], shape->v[y + 1]) > INT32_MAX)
+    if (y < 0 || tv_count(view) == 0 || tvi_max(shape->v[y], shape->v[y + 1]) > INT32_MAX)
         return TVI_REFUSE(TV_ERR_SHAPE,
                           "TIFF holds pages of a height and a width, which %s does not have",
                           tvi_shape_of(shape).chars);

@@ -119,8 +119,8 @@ static const char *lz4_decode(const tvi_coder *c, tvi_workspace *work, tvi_bytes
     (void)c, (void)work;
     int size = in.size < 4 ? -1
                            : LZ4_decompress_safe((char *)in.bytes + 4, (char *)out->bytes,
-                                                 (int)TVI_LESSER(in.size - 4, INT_MAX),
-                                                 (int)TVI_LESSER(out->size, INT_MAX));
+                                                 (int)tvi_min_size(in.size - 4, INT_MAX),
+                                                 (int)tvi_min_size(out->size, INT_MAX));
     out->size = (size_t)size;
     return size >= 0 && memcmp(in.bytes, &size, 4) == 0 ? NULL : CORRUPT;
 }
@@ -131,7 +131,7 @@ static uint32_t crc32c(uint8_t *bytes, size_t size)
 {
     uint32_t crc = UINT32_MAX;
     for (size_t done = 0; done < size; done += INT_MAX)
-        crc = crc32_iscsi(bytes + done, (int)TVI_LESSER(size - done, INT_MAX), crc);
+        crc = crc32_iscsi(bytes + done, (int)tvi_min_size(size - done, INT_MAX), crc);
     return ~crc;
 }
 
@@ -197,7 +197,7 @@ static const char *const SHUFFLES[] = {"noshuffle", "shuffle", "bitshuffle"};
 
 static const tvi_codec *find_codec(const char *name)
 {
-    for (size_t i = 0; i < TVI_COUNT(CODECS); i++)
+    for (size_t i = 0; i < TVI_LENGTH(CODECS); i++)
         if (strcmp(name, CODECS[i].name) == 0)
             return &CODECS[i];
     return NULL;
@@ -216,9 +216,9 @@ static void configure_blosc(tvi_coder *c, json_object *configuration)
     // Each chunk says how it was made, so any compressor that the library has will do for writing.
     snprintf(c->inner, sizeof c->inner, "%s",
              inner && blosc_compname_to_compcode(inner) >= 0 ? inner : "lz4");
-    c->block = (size_t)TVI_GREATER(integer_or(configuration, "blocksize", 0), 0);
+    c->block = (size_t)tvi_max(integer_or(configuration, "blocksize", 0), 0);
     c->shuffle = integer_or(configuration, "shuffle", -1);
-    for (int i = 0; word && i < (int)TVI_COUNT(SHUFFLES); i++)
+    for (int i = 0; word && i < (int)TVI_LENGTH(SHUFFLES); i++)
         c->shuffle = strcmp(word, SHUFFLES[i]) == 0 ? i : c->shuffle;
     if (c->shuffle < 0 || c->shuffle > BLOSC_BITSHUFFLE)
         c->shuffle = c->item == 1 ? BLOSC_BITSHUFFLE : BLOSC_SHUFFLE;
@@ -232,7 +232,7 @@ tv_status tvi_coders_add(tvi_coders *coders, const char *name, json_object *conf
     if (!codec || (location && strcmp(location, "end") != 0))
         return TVI_REFUSE(TV_ERR_UNSUPPORTED, "the codec '%.100s'%s is not supported", name,
                           codec ? " with its checksum at the start" : "");
-    if (coders->count == TVI_COUNT(coders->each))
+    if (coders->count == TVI_LENGTH(coders->each))
         return TVI_REFUSE(TV_ERR_LIMIT, "it has more than %d codecs in a row", coders->count);
     tvi_coder *c = &coders->each[coders->count++];
     int level = codec->level_key ? integer_or(configuration, codec->level_key, codec->usual) : 0;
@@ -240,7 +240,7 @@ tv_status tvi_coders_add(tvi_coders *coders, const char *name, json_object *conf
                                                  : integer_or(configuration, "typesize", (int)item);
     *c = (tvi_coder){codec, level < codec->lowest || level > codec->highest ? codec->usual : level,
                      json_object_get_boolean(json_object_object_get(configuration, "checksum")),
-                     .item = (size_t)TVI_GREATER(stated, 1)};
+                     .item = (size_t)tvi_max(stated, 1)};
     if (codec->encode == blosc_encode)
         configure_blosc(c, configuration);
     return TV_OK;

@@ -16,7 +16,7 @@ static tv_status take_sizes(const tv_extents *given, const tv_extents *whole, co
     *sizes = *given;
     bool sound = given->rank == whole->rank;
     for (int i = 0; sound && i < given->rank; i++)
-        sound = (sizes->v[i] = given->v[i] == -1 ? TVI_GREATER(whole->v[i], 1) : given->v[i]) > 0;
+        sound = (sizes->v[i] = given->v[i] == -1 ? tvi_max(whole->v[i], 1) : given->v[i]) > 0;
     return sound ? TV_OK
                  : TVI_REFUSE(TV_ERR_SHAPE,
                               "%s %s should have a positive size, or -1, for each axis of %s", what,

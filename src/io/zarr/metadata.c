@@ -103,7 +103,7 @@ static tv_status parse_chunk_shape(json_object *object, const char *key,
         // zarr-python gives an empty array empty chunks.
         if (shape->v[i] == 0 && tv_extents_count(&layout->shape) != 0)
             return TVI_REFUSE(TV_ERR_FORMAT, "chunks of %s are empty", tvi_shape_of(shape).chars);
-        shape->v[i] = TVI_GREATER(shape->v[i], 1);
+        shape->v[i] = tvi_max(shape->v[i], 1);
     }
     return TV_OK;
 }
@@ -259,7 +259,7 @@ static tv_status check_fields(json_object *document)
         bool harmless = (must && !json_object_get_boolean(must)) ||
                         (is(field.key, "storage_transformers") &&
                          (!field.val || is(json_object_to_json_string_ext(field.val, 0), "[]")));
-        for (size_t i = 0; i < TVI_COUNT(KNOWN); i++)
+        for (size_t i = 0; i < TVI_LENGTH(KNOWN); i++)
             harmless |= is(field.key, KNOWN[i]);
         if (!harmless)
             return refuse_value(TV_ERR_UNSUPPORTED, field.key, field.val);

@@ -22,7 +22,7 @@ static tv_status check_name(const char *prefix)
     } RESERVED[] = {
         {"__", "Zarr"}, {".z", "Zarr"}, {"zarr.json/", "Zarr"}, {TVI_DRAFT_PREFIX, "tenview"}};
     for (const char *segment = prefix; *segment; segment += strcspn(segment, "/") + 1)
-        for (size_t i = 0; i < TVI_COUNT(RESERVED); i++)
+        for (size_t i = 0; i < TVI_LENGTH(RESERVED); i++)
             if (strncmp(segment, RESERVED[i].start, strlen(RESERVED[i].start)) == 0)
                 return TVI_REFUSE(TV_ERR_ARGUMENT, "%s keeps the name '%.*s' for itself",
                                   RESERVED[i].owner, (int)strcspn(segment, "/"), segment);

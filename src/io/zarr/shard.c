@@ -71,7 +71,8 @@ static size_t largest_size(const tvi_zarr_layout *layout, const tvi_zarr_level *
     if (level == &layout->levels[layout->depth])
         return layout->chunk_bytes;
     size_t part = tvi_coders_bound(&level[1].coders, largest_size(layout, level + 1));
-    return TVI_LESSER(part * (size_t)level->parts + (size_t)stored_index_bytes(level), UINT32_MAX);
+    return tvi_min_size(part * (size_t)level->parts + (size_t)stored_index_bytes(level),
+                        UINT32_MAX);
 }
 
 /// Whether or not this succeeds, end with close_shard().
@@ -207,7 +208,7 @@ static tv_status carry_range(group *g, const tvi_zarr_source *range)
     uint8_t *buffer = work ? tvi_workspace_buffer(work, NULL, CARRY_BYTES) : NULL;
     TVI_NEED(buffer);
     for (int64_t done = 0, unused; done < range->size; done += CARRY_BYTES) {
-        size_t size = (size_t)TVI_LESSER(range->size - done, CARRY_BYTES);
+        size_t size = (size_t)tvi_min(range->size - done, CARRY_BYTES);
         TV_TRY(tv_check_cancelled());
         TV_TRY(tvi_zarr_read(g->cell.array, range, done, buffer, size));
         TV_TRY(append(g, buffer, size, &unused));

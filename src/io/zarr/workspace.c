@@ -33,7 +33,8 @@ void tvi_workspace_give_back(tvi_workspace *work)
 {
     if (!work)
         return;
-    bool small = TVI_GREATER(work->buffers[0].size, work->buffers[1].size) <= LARGEST_KEPT_BUFFER;
+    bool small = work->buffers[0].size <= LARGEST_KEPT_BUFFER &&
+                 work->buffers[1].size <= LARGEST_KEPT_BUFFER;
     for (unsigned i = 0; small && i < SHELF_SLOTS; i++)
         if (atomic_compare_exchange_strong(slot(i), &(tvi_workspace *){NULL}, work))
             return;
@@ -56,7 +57,7 @@ uint8_t *tvi_workspace_buffer(tvi_workspace *work, const uint8_t *kept, size_t s
     tvi_bytes_at *buffer = &work->buffers[kept && kept == work->buffers[0].bytes];
     if (!buffer->bytes || buffer->size < size) {
         // Compressed sizes differ a little from chunk to chunk.
-        size += TVI_LESSER(size / 4, LARGEST_KEPT_BUFFER / 16);
+        size += tvi_min_size(size / 4, LARGEST_KEPT_BUFFER / 16);
         free(buffer->bytes);
         *buffer = (tvi_bytes_at){tvi_bytes(size), size};
     }

@@ -163,7 +163,7 @@ static tv_status put_shape(tvi_node *node, const void *argument)
     TV_TRY(tvi_zarr_check_identity(r->array));
     TV_TRY(tvi_json_extents(node->document, "shape", 0, &old));
     for (int i = 0; r->only_grows && i < old.rank; i++)
-        shape.v[i] = TVI_GREATER(shape.v[i], old.v[i]);
+        shape.v[i] = tvi_max(shape.v[i], old.v[i]);
     TV_TRY(clear_beyond(r->array, &old, &shape));
     return tvi_json_put(node->document, "shape", tvi_json_list(&shape));
 }

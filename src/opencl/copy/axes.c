@@ -96,7 +96,7 @@ static void widen_elements(sorting *s)
     if (tvi_bits(s->dst) == 4 && size_of(s, s->rank - 1) % 2 == 0 && has_runs(s, 8))
         fold(s, 2);
     const int64_t count = size_of(s, s->rank - 1), bits = count * tvi_bits(s->dst);
-    if (s->rank > 1 && bits <= 128 && (bits & (bits - 1)) == 0 && has_runs(s, tvi_least(bits, 64)))
+    if (s->rank > 1 && bits <= 128 && (bits & (bits - 1)) == 0 && has_runs(s, tvi_min(bits, 64)))
         fold(s, count);
 }
 

@@ -4,6 +4,8 @@
 // axis, or in a transposition runs along the source; there, each may take in several short axes.
 #pragma once
 
+#include "common/arith.h"
+
 #include <tenview/backend.h>
 #include <tenview/opencl.h>
 #include <tenview/writer.h>
@@ -103,23 +105,8 @@ tv_status tvi_check_features(const tv_device_info *device, const tv_kernel *kern
 tv_status tvi_explain_plan(const tv_device_info *device, const tv_device_plan *plan, unsigned flags,
                            FILE *out);
 
-static inline int64_t tvi_least(int64_t a, int64_t b)
-{
-    return a < b ? a : b;
-}
-
-static inline int64_t tvi_most(int64_t a, int64_t b)
-{
-    return a > b ? a : b;
-}
-
 /// The elements along X of one turn of an item's loop.
 static inline int tvi_step_along_x(const tvi_blueprint *blueprint)
 {
     return blueprint->width * (blueprint->streamed ? blueprint->streamed : 1);
-}
-
-static inline int64_t tvi_parts(int64_t size, int64_t part)
-{
-    return (size + part - 1) / part;
 }

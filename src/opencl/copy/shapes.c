@@ -13,13 +13,13 @@ const tv_tensor_layout TVI_FLAG = {TV_I32, .offset = 0};
 
 static int64_t power_below(int64_t value)
 {
-    return INT64_C(1) << (63 - __builtin_clzll((uint64_t)tvi_most(value, 1)));
+    return INT64_C(1) << (63 - __builtin_clzll((uint64_t)tvi_max(value, 1)));
 }
 
 /// The widest vector of up to `most` elements that an axis fills.
 static uint8_t vector_within(int64_t size, int64_t most)
 {
-    const int64_t width = tvi_least(tvi_least(size, most), 16);
+    const int64_t width = tvi_min(tvi_min(size, most), 16);
     return (uint8_t)(size == 3 && width == 3 ? 3 : power_below(width));
 }
 
@@ -30,7 +30,7 @@ static int64_t bytes_of(const tvi_job *job, int tensor)
 
 static int64_t wider_side(const tvi_job *job)
 {
-    return tvi_most(bytes_of(job, TVI_DST), bytes_of(job, TVI_SRC));
+    return tvi_max(bytes_of(job, TVI_DST), bytes_of(job, TVI_SRC));
 }
 
 static tvi_pace pace_of(const tvi_job *job, int index)
@@ -66,7 +66,7 @@ static int64_t aligned_width(const tvi_job *job, int side, int64_t most)
     const int64_t alignment = alignment_of(job, side, access);
     if (pace_of(job, side) != TVI_FORWARD || alignment == access)
         return most;
-    return tvi_least(tvi_most(alignment / bits, 1), most);
+    return tvi_min(tvi_max(alignment / bits, 1), most);
 }
 
 static int64_t batch_size(const tvi_job *job)
@@ -107,33 +107,34 @@ static void shape_for_cpu(tvi_job *job, bool own_buffer)
         b->streamed = own_buffer ? blocks_to_stream(job) : 0;
         const int64_t read = b->streamed ? TVI_CPU_STREAMED_READ_RUN : TVI_CPU_READ_RUN;
         const int64_t written = b->streamed ? TVI_CPU_STREAMED_WRITTEN_RUN : TVI_CPU_WRITTEN_RUN;
-        along_y = tvi_least(size_y, read / bytes_of(job, TVI_SRC));
-        along_x = tvi_least(size_x, tvi_most(written / bytes_of(job, TVI_DST), room / along_y / 4));
+        along_y = tvi_min(size_y, read / bytes_of(job, TVI_SRC));
+        along_x = tvi_min(size_x, tvi_max(written / bytes_of(job, TVI_DST), room / along_y / 4));
     } else {
         const int64_t *strides = job->tensors[TVI_SRC].strides.v + b->batch_axes;
         const bool far =
             b->batch_axes > 0 && strides[-1] != 0 && llabs(strides[-1]) < llabs(strides[0]);
-        along_x = tvi_least(size_x, room);
-        along_y = tvi_least(size_y, far ? TVI_CPU_FAR_ROWS : room);
-        along_y = tvi_least(along_y, tvi_most(room / along_x, 1));
+        along_x = tvi_min(size_x, room);
+        along_y = tvi_min(size_y, far ? TVI_CPU_FAR_ROWS : room);
+        along_y = tvi_min(along_y, tvi_max(room / along_x, 1));
     }
     // The last item along an axis takes what is left too, since its last vector overlaps another.
     int64_t *s = job->scalars;
-    s[TVI_SHARE_Y] = tvi_most(along_y / b->height, 1);
-    s[TVI_SHARE_X] = tvi_most(along_x / tvi_step_along_x(b), 1);
-    s[TVI_SHARE_BATCH] = tvi_most(room / (along_y * along_x), 1);
-    s[TVI_ITEMS_Y] = tvi_most(size_y / b->height / s[TVI_SHARE_Y], 1);
-    s[TVI_ITEMS_X] = tvi_most(size_x / tvi_step_along_x(b) / s[TVI_SHARE_X], 1);
-    job->items = tvi_parts(batch_size(job), s[TVI_SHARE_BATCH]) * s[TVI_ITEMS_Y] * s[TVI_ITEMS_X];
+    s[TVI_SHARE_Y] = tvi_max(along_y / b->height, 1);
+    s[TVI_SHARE_X] = tvi_max(along_x / tvi_step_along_x(b), 1);
+    s[TVI_SHARE_BATCH] = tvi_max(room / (along_y * along_x), 1);
+    s[TVI_ITEMS_Y] = tvi_max(size_y / b->height / s[TVI_SHARE_Y], 1);
+    s[TVI_ITEMS_X] = tvi_max(size_x / tvi_step_along_x(b) / s[TVI_SHARE_X], 1);
+    job->items =
+        tvi_ceil_div(batch_size(job), s[TVI_SHARE_BATCH]) * s[TVI_ITEMS_Y] * s[TVI_ITEMS_X];
 }
 
 static void shape_rows_for_gpu(tvi_job *job)
 {
     tvi_blueprint *b = &job->blueprint;
-    const int64_t narrower = tvi_least(bytes_of(job, TVI_DST), bytes_of(job, TVI_SRC));
-    int64_t width = tvi_least(TVI_GPU_VECTOR / narrower, 2 * TVI_GPU_VECTOR / wider_side(job));
+    const int64_t narrower = tvi_min(bytes_of(job, TVI_DST), bytes_of(job, TVI_SRC));
+    int64_t width = tvi_min(TVI_GPU_VECTOR / narrower, 2 * TVI_GPU_VECTOR / wider_side(job));
     if (b->method != TV_METHOD_READ || pace_of(job, TVI_SRC) == TVI_STRIDED)
-        width = tvi_least(width, TVI_GPU_GATHERED);
+        width = tvi_min(width, TVI_GPU_GATHERED);
     b->mirrored = b->method == TV_METHOD_READ && pace_of(job, TVI_SRC) == TVI_BACKWARD &&
                   job->scalars[TVI_SIZE_X] % width == 0 && tvi_bits(&job->tensors[TVI_SRC]) >= 8;
     if (b->mirrored) {
@@ -142,18 +143,18 @@ static void shape_rows_for_gpu(tvi_job *job)
     }
     // Unaligned rows go element by element, so neighbouring items should lie close together.
     const int64_t aligned = aligned_width(job, TVI_DST, aligned_width(job, TVI_SRC, width));
-    width = tvi_most(aligned, tvi_least(width, TVI_GPU_WORD / narrower));
+    width = tvi_max(aligned, tvi_min(width, TVI_GPU_WORD / narrower));
     if (b->form != TVI_FORM_ELEMENTS) {
         b->width = vector_within(job->scalars[TVI_SIZE_X], width);
         b->whole_x = job->scalars[TVI_SIZE_X] % b->width == 0;
-        const int64_t read = b->width * tvi_most(b->channels, 1) * bytes_of(job, TVI_SRC);
+        const int64_t read = b->width * tvi_max(b->channels, 1) * bytes_of(job, TVI_SRC);
         if (b->method == TV_METHOD_READ)
-            b->stack = (uint8_t)tvi_least(power_below(TVI_GPU_ITEM / read), TVI_GPU_MOST_STACKED);
+            b->stack = (uint8_t)tvi_min(power_below(TVI_GPU_ITEM / read), TVI_GPU_MOST_STACKED);
     }
     job->scalars[TVI_ITEMS_Y] = job->scalars[TVI_SIZE_Y];
-    job->scalars[TVI_ITEMS_X] = tvi_parts(job->scalars[TVI_SIZE_X], b->width);
+    job->scalars[TVI_ITEMS_X] = tvi_ceil_div(job->scalars[TVI_SIZE_X], b->width);
     const int64_t places = batch_size(job) * job->scalars[TVI_ITEMS_Y] * job->scalars[TVI_ITEMS_X];
-    job->items = tvi_parts(places, b->group * b->stack) * b->group;
+    job->items = tvi_ceil_div(places, b->group * b->stack) * b->group;
 }
 
 /// Vectors in a tile are never cut by an edge.
@@ -161,9 +162,9 @@ static uint8_t tile_vector(const tvi_job *job, int side, int64_t size)
 {
     // The tile holds the source's type, of which an item takes at most two accesses' worth.
     const int64_t bytes =
-        tvi_most(bytes_of(job, side), side == TVI_DST ? tvi_parts(wider_side(job), 2) : 1);
+        tvi_max(bytes_of(job, side), side == TVI_DST ? tvi_ceil_div(wider_side(job), 2) : 1);
     // Only two widths are tried, so that few sizes need a kernel of their own.
-    const int64_t widths[] = {TVI_GPU_VECTOR / bytes, tvi_parts(TVI_GPU_WORD, bytes)};
+    const int64_t widths[] = {TVI_GPU_VECTOR / bytes, tvi_ceil_div(TVI_GPU_WORD, bytes)};
     for (int i = 0; i < 2 && pace_of(job, side) == TVI_FORWARD; i++)
         if (size % widths[i] == 0 && aligned_width(job, side, widths[i]) == widths[i])
             return (uint8_t)widths[i];
@@ -172,8 +173,8 @@ static uint8_t tile_vector(const tvi_job *job, int side, int64_t size)
 
 static int64_t tile_side(int64_t size, int64_t most)
 {
-    most = tvi_least(most, TVI_GPU_LONGEST_TILE);
-    return tvi_most(tvi_least(power_below(2 * size - 1), most), TVI_GPU_SHORTEST_TILE);
+    most = tvi_min(most, TVI_GPU_LONGEST_TILE);
+    return tvi_max(tvi_min(power_below(2 * size - 1), most), TVI_GPU_SHORTEST_TILE);
 }
 
 static void shape_tiles_for_gpu(tvi_job *job)
@@ -183,19 +184,19 @@ static void shape_tiles_for_gpu(tvi_job *job)
     b->form = TVI_FORM_TILES;
     b->height = tile_vector(job, TVI_SRC, size_y);
     b->width = tile_vector(job, TVI_DST, size_x);
-    b->stack = (uint8_t)tvi_parts(TVI_GPU_WORD, bytes_of(job, TVI_SRC));
+    b->stack = (uint8_t)tvi_ceil_div(TVI_GPU_WORD, bytes_of(job, TVI_SRC));
     const int64_t area =
-        tvi_least(TVI_GPU_TILE / bytes_of(job, TVI_SRC),
-                  TVI_GPU_MOST_PASSES * TVI_GPU_GROUP * tvi_least(b->height, b->width));
+        tvi_min(TVI_GPU_TILE / bytes_of(job, TVI_SRC),
+                TVI_GPU_MOST_PASSES * TVI_GPU_GROUP * tvi_min(b->height, b->width));
     const int64_t wide = INT64_C(1) << (__builtin_ctzll((uint64_t)area) + 1) / 2;
     // What a short axis leaves of the tile goes to the other.
     const int64_t height = tile_side(size_y, area / tile_side(size_x, wide));
     b->tile_height = (uint16_t)height;
     b->tile_width = (uint16_t)tile_side(size_x, area / height);
-    b->group = (uint16_t)tvi_least(b->group, height * b->tile_width /
-                                                 tvi_most(b->height * b->stack, b->width));
-    job->scalars[TVI_ITEMS_Y] = tvi_parts(size_y, b->tile_height);
-    job->scalars[TVI_ITEMS_X] = tvi_parts(size_x, b->tile_width);
+    b->group = (uint16_t)tvi_min(b->group,
+                                 height * b->tile_width / tvi_max(b->height * b->stack, b->width));
+    job->scalars[TVI_ITEMS_Y] = tvi_ceil_div(size_y, b->tile_height);
+    job->scalars[TVI_ITEMS_X] = tvi_ceil_div(size_x, b->tile_width);
     job->items = batch_size(job) * job->scalars[TVI_ITEMS_Y] * job->scalars[TVI_ITEMS_X] * b->group;
 }
 
@@ -212,14 +213,14 @@ static void find_trait(tvi_job *job, int index)
     trait->pace = (uint8_t)pace_of(job, index);
 
     // Only a few alignments are told apart: a vector's, a number's, or none.
-    const int64_t number = tvi_most(bits >> (tv_dtype_kind(tensor->dtype) == TV_KIND_COMPLEX), 8);
+    const int64_t number = tvi_max(bits >> (tv_dtype_kind(tensor->dtype) == TV_KIND_COMPLEX), 8);
     const int64_t vector = b->loops || trait->pace != TVI_FORWARD || width == 3
                                ? number
-                               : tvi_most(tvi_least(width * bits, 8 * TVI_GPU_VECTOR), number);
+                               : tvi_max(tvi_min(width * bits, 8 * TVI_GPU_VECTOR), number);
     const int64_t actual = alignment_of(job, index, vector);
     trait->alignment_bits = (uint16_t)(actual == vector   ? vector
                                        : actual >= number ? number
-                                                          : tvi_least(bits, 8));
+                                                          : tvi_min(bits, 8));
     if (bits == 4 && b->form == TVI_FORM_ELEMENTS)
         trait->alignment_bits = 4;
     if (index == TVI_DST && b->streamed)
@@ -266,7 +267,7 @@ tvi_job *tvi_job_new(const tv_device_plan *plan, const tv_device_info *device)
     tvi_sort_axes(job, on_cpu || device->local_memory >= TVI_GPU_LOCAL_MEMORY);
     if (b->form == TVI_FORM_RUN)
         return job;
-    b->group = (uint16_t)power_below(tvi_least((int64_t)device->largest_group, TVI_GPU_GROUP));
+    b->group = (uint16_t)power_below(tvi_min((int64_t)device->largest_group, TVI_GPU_GROUP));
     if (on_cpu && b->form != TVI_FORM_ELEMENTS)
         shape_for_cpu(job, plan->tensors[TVI_DST].buffer.mappable);
     else if (b->form == TVI_FORM_BLOCKS)

@@ -122,7 +122,7 @@ static tv_tile *gather(const tvi_draft_kernel *k, int tensor, const tvi_place *p
     int64_t width = tv_k_width(at.v[at.count - 1]);
     for (int i = 0; i < own->count; i++) {
         at.v[at.count++] = own->v[i];
-        width = tvi_most(width, tv_k_width(own->v[i]));
+        width = tvi_max(width, tv_k_width(own->v[i]));
     }
     return tv_k_load(k->tensors[tensor], &at, 1, (int)width);
 }

@@ -98,7 +98,7 @@ static void look_ahead(const tvi_draft_kernel *k, int side, tv_tile *y, tv_tile 
     const int length = reads ? b->height : b->width, rows = reads ? b->width : b->height;
     if (length < line)
         tv_k_if(k->writer, TVI_WITH(k, less, TVI_WITH(k, and, reads ? y : x, line - 1), length));
-    y = tv_k_min(TVI_WITH(k, add, y, reads ? tvi_most(line, b->height) : b->height),
+    y = tv_k_min(TVI_WITH(k, add, y, reads ? tvi_max(line, b->height) : b->height),
                  TVI_WITH(k, sub, k->scalars[TVI_SIZE_Y], b->height));
     for (int i = 0; i < rows; i++) {
         const tv_tiles at = tvi_coordinates(k, TVI_WITH(k, add, reads ? x : y, i), reads ? y : x);
@@ -255,7 +255,7 @@ static void fill_tile(const tvi_draft_kernel *k, tv_tensor *tile, tv_tile *top, 
 static tv_tile *load_from_tile(const tvi_draft_kernel *k, tv_tensor *tile, tv_tile *row,
                                tv_tile *column)
 {
-    const int each = (int)tvi_least(k->blueprint->stack, k->blueprint->width);
+    const int each = (int)tvi_min(k->blueprint->stack, k->blueprint->width);
     tv_tiles words = {.count = k->blueprint->width / each};
     for (int i = 0; i < words.count; i++)
         words.v[i] = tv_k_load(tile, TV_TILES(row, TVI_WITH(k, add, column, i * each)), 1, each);
@@ -284,7 +284,7 @@ static void write_tiles(tvi_draft_kernel *k)
     const tvi_blueprint *b = k->blueprint;
     // Rows are a word longer than they need be, so that a column lies in all banks.
     const tv_dtype dtype = b->tensors[TVI_SRC].dtype;
-    const int64_t pitch = b->tile_width + tvi_parts(4, (int64_t)tv_dtype_size(dtype));
+    const int64_t pitch = b->tile_width + tvi_ceil_div(4, (int64_t)tv_dtype_size(dtype));
     tv_tensor *tile = tv_k_local(k->writer, "tile", dtype, TV_EXTENTS(b->tile_height, pitch));
     tv_tile *id = tv_k_group_id(k->writer, -1);
     tv_tile *left = TVI_WITH(k, mul, peel(&id, k->scalars[TVI_ITEMS_X], "tile x"), b->tile_width);

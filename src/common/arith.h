@@ -34,6 +34,11 @@ static inline int64_t tvi_min(int64_t a, int64_t b)
     return a < b ? a : b;
 }
 
+static inline size_t tvi_min_size(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
 static inline int64_t tvi_max(int64_t a, int64_t b)
 {
     return a > b ? a : b;
