@@ -100,6 +100,10 @@ tv_view *tv_with_padding(tv_view *view)
     tvi_layout layout;
     tvi_lower(view, &layout);
     tvi_layout_widen(&layout, &padding, 1);
+    if (view->scales && gauge.table->count != 1 && tv_count(view) == 0 &&
+        tv_extents_count(&layout.shape) > 0)
+        return TVI_FAIL_NULL(TV_ERR_SHAPE,
+                             "the padding of an empty view has no scales: take stored() first");
     tvi_storage *storage = tvi_memory_alias(view, &layout);
     if (!storage)
         return NULL;

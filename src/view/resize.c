@@ -27,10 +27,12 @@ static bool is_cut_off(const tv_view *view, const tv_extents *shape)
 /// Scales are not resized, and belong to one type of code.
 static tv_status check_scales(const tv_view *view, const tvi_layout *old, const tvi_frame *frame)
 {
+    const tvi_gauge *gauge = &view->scales->gauge;
     if (frame->dtype != old->dtype || frame->shape.rank != old->shape.rank)
         return TVI_FAIL(TV_ERR_BUSY, "cannot change the rank or type of a quantized tensor");
     for (int i = 0; view->owner && i < old->shape.rank; i++)
-        if (frame->shape.v[i] != old->shape.v[i] && view->scales->gauge.rulers[i].step != 0)
+        if (frame->shape.v[i] != old->shape.v[i] &&
+            (gauge->rulers[i].step != 0 || (gauge->table->count == 0 && old->shape.v[i] == 0)))
             return TVI_FAIL(TV_ERR_BUSY, "cannot resize along axis %d, which has scales", i);
     return TV_OK;
 }

@@ -64,6 +64,12 @@ static bool same_value(tv_dtype dtype, const uint8_t *a, const uint8_t *b)
     return strstr(texts[0], "nan") && strstr(texts[1], "nan");
 }
 
+/// A member of an archive has one checksum, which a read of a part does not reach.
+static bool found_damage(void)
+{
+    return strstr(tv_last_error(), "its checksum is wrong");
+}
+
 void check_reads_agree(tv_view *view)
 {
     snapshot *whole = take_snapshot(view);
@@ -71,7 +77,11 @@ void check_reads_agree(tv_view *view)
         return;
     TV_AUTO tv_view *reversed = backwards(view);
     snapshot *other = take_snapshot(reversed);
-    REQUIRE(other);
+    if (!other) {
+        REQUIRE(found_damage());
+        free(whole);
+        return;
+    }
     tv_dtype dtype = tv_dtype_of(view);
     size_t width = tv_dtype_size(dtype);
     for (size_t at = 0; at < whole->size; at += width)
@@ -79,8 +89,9 @@ void check_reads_agree(tv_view *view)
     for (int64_t count = tv_count(view), i = count - 1; i >= 0; i -= count / 3 + 1) {
         tv_extents index = index_of(view, i);
         uint8_t value[16] = {};
-        REQUIRE(tv_get(view, &index, dtype, value) == TV_OK);
-        REQUIRE(same_value(dtype, whole->bytes + (size_t)i * width, value));
+        REQUIRE(tv_get(view, &index, dtype, value) == TV_OK
+                    ? same_value(dtype, whole->bytes + (size_t)i * width, value)
+                    : found_damage());
     }
     free(whole);
     free(other);

@@ -99,5 +99,20 @@ TEST(plans_that_cannot_be)
     FAILS(tv_plan_run(NULL, bytes, 1, bytes, 1), TV_ERR_ARGUMENT, "plan is NULL");
 }
 
-RUN_TESTS(CASE(numbers_outside_their_enums), CASE(geometry_that_cannot_be),
+TEST(an_empty_view_gains_no_elements_that_have_no_scales)
+{
+    const tv_alloc_options padded = {.padding = TV_PADDING((1, 1), (1, 1))};
+    TV_AUTO tv_view *codes = tv_zeros(TV_I8, TV_EXTENTS(0, 3), &padded);
+    TV_AUTO tv_view *none = tv_zeros(TV_F32, TV_EXTENTS(0), NULL);
+    TV_AUTO tv_view *by_row = tv_quantized(codes, &(tv_quantization){.scales = none});
+    NO_VIEW(tv_with_padding(by_row), TV_ERR_SHAPE, "has no scales");
+    TV_AUTO tv_view *clone = tv_clone(by_row, NULL);
+    FAILS(tv_resize(clone, TV_EXTENTS(2, 3), TV_NO_DTYPE), TV_ERR_BUSY, "has scales");
+
+    TV_AUTO tv_view *uniform = tv_quantized(codes, &(tv_quantization){.scale = 2});
+    OK(tv_fill_border(uniform, NULL));
+}
+
+RUN_TESTS(CASE(an_empty_view_gains_no_elements_that_have_no_scales),
+          CASE(numbers_outside_their_enums), CASE(geometry_that_cannot_be),
           CASE(scales_that_cannot_be), CASE(images_that_cannot_be), CASE(plans_that_cannot_be))
