@@ -169,6 +169,16 @@ def test_subsampled_colours_are_refused_outside_jpeg():
         tv.open("x.tif")
 
 
+@pytest.mark.parametrize("tile", [None, (16, 16)])
+def test_a_page_that_claims_more_than_2_to_the_63_bytes_is_refused(tile):
+    tifffile.imwrite("x.tif", RGB.astype("f8"), photometric="rgb", tile=tile, metadata=None)
+    with tifffile.TiffFile("x.tif", mode="r+") as file:
+        file.pages[0].tags["ImageWidth"].overwrite(2**31 - 1)
+        file.pages[0].tags["ImageLength"].overwrite(2**28)
+    with pytest.raises(tv.Error, match="x.tif: "):
+        tv.open("x.tif")
+
+
 def test_cmyk_is_refused():
     Image.fromarray(RGB).convert("CMYK").save("x.jpg")
     with pytest.raises(tv.UnsupportedError, match="4 components"):

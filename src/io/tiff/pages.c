@@ -218,6 +218,13 @@ static tvi_tiff_series *find_series(tvi_tiff_contents *c, const tvi_tiff_series 
     return NULL;
 }
 
+/// Only for a packed series, whose size is known to fit in the file.
+static int64_t packed_end(const tvi_tiff_series *s)
+{
+    return s->packed_at + (int64_t)s->count * s->page.height * s->page.width * s->page.samples *
+                              (s->page.bits / 8);
+}
+
 static tv_status add_page(tvi_tiff *handle, tvi_tiff_contents *c)
 {
     tvi_tiff_series page = {};
@@ -230,9 +237,7 @@ static tv_status add_page(tvi_tiff *handle, tvi_tiff_contents *c)
         TV_TRY(tvi_make_room(&c->series, c->count, sizeof page));
         *(s = &c->series[c->count++]) = page;
     }
-    int64_t bytes =
-        (int64_t)page.page.height * page.page.width * page.page.samples * (page.page.bits / 8);
-    if (!page.packed_at || page.packed_at != s->packed_at + (int64_t)s->count * bytes)
+    if (!page.packed_at || (s->packed_at && page.packed_at != packed_end(s)))
         s->packed_at = 0;
     s->unsupported = s->unsupported ? s->unsupported : page.unsupported;
     TV_TRY(tvi_make_room(&s->directories, s->count, sizeof *s->directories));
