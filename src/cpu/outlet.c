@@ -37,6 +37,17 @@ void tvi_outlet_write(tvi_outlet *outlet, const tvi_delivery *d, tvi_lookahead *
                               d->bytes);
 }
 
+void tvi_outlet_turn(tvi_outlet *outlet, tvi_turn *turn, tvi_lookahead *ahead)
+{
+    int64_t runs = turn->one_run ? 1 : turn->rows;
+    start_runs(outlet, &(tvi_delivery){.dst = turn->dst,
+                                       .all = runs,
+                                       .bytes = turn->rows / runs * turn->columns * turn->width});
+    turn->resume = outlet->resume;
+    turn->carry = outlet->scratch->carry;
+    outlet->kernels->stream_turned(turn, ahead);
+}
+
 void tvi_outlet_finish(tvi_outlet *outlet)
 {
     write_carry(outlet);

@@ -27,5 +27,8 @@ typedef struct tvi_outlet {
 /// Prefetches from `ahead` while it streams.
 void tvi_outlet_write(tvi_outlet *outlet, const tvi_delivery *d, tvi_lookahead *ahead);
 
+/// Streams a tile with no panel in between. Sets the turn's `resume` and `carry`.
+void tvi_outlet_turn(tvi_outlet *outlet, tvi_turn *turn, tvi_lookahead *ahead);
+
 /// Writes all that is left, and makes streamed stores visible.
 void tvi_outlet_finish(tvi_outlet *outlet);

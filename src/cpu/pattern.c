@@ -69,8 +69,16 @@ static bool load_window(tvi_pattern *pattern, const tvi_pixel *pixel)
 bool tvi_pattern_reorder(tvi_pattern *pattern, const tvi_pixel *pixel)
 {
     pattern->dst_pitch = pixel->count * pixel->width;
+    pattern->rows = 1;
+    // Pixels of three channels fill three narrow tables exactly, which spares stores that overlap.
+    pattern->outputs = 3;
+    pattern->pixels = (int)(3 * 16 / pattern->dst_pitch);
+    if (pattern->kernels->table == 16 && pattern->dst_pitch % 3 == 0 &&
+        pattern->pixels * pattern->dst_pitch == 3 * 16 && load_window(pattern, pixel))
+        return true;
+
+    pattern->outputs = 1;
     pattern->pixels = (int)(table_of(pattern) / pattern->dst_pitch);
-    pattern->rows = pattern->outputs = 1;
     // A few pixels fewer may spare a second load.
     int in_one = (int)(table_of(pattern) / tvi_max(tvi_abs(pixel->pitch), 1));
     if (in_one < pattern->pixels && 4 * in_one >= 3 * pattern->pixels)

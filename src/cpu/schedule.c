@@ -77,6 +77,20 @@ static void choose_panel(tvi_schedule *s)
         s->panel_rows = s->rows.count;
 }
 
+/// Rows that share a cache set are streamed more slowly side by side than one after another, and
+/// narrower cells make too many rows at a time for the registers.
+static bool can_stream_directly(const tvi_schedule *s)
+{
+    if (!s->stream || s->mover != TVI_TRANSPOSE || s->width < 4 ||
+        s->columns.count * s->width % TVI_CACHE_LINE != 0 ||
+        (s->run_rows > 1 && s->run_rows < s->rows.count))
+        return false;
+    for (int i = 0; i < s->rows.rank; i++)
+        if (s->rows.axes[i].dst % TVI_CACHE_LINE != 0)
+            return false;
+    return tvi_crowding(&s->rows, true, tvi_min(16, s->rows.count)) <= TVI_MOST_STREAMED_IN_A_SET;
+}
+
 static void choose_path(tvi_schedule *s, const tvi_pipeline *pipeline)
 {
     bool beyond_cache = s->stream;
@@ -92,7 +106,9 @@ static void choose_path(tvi_schedule *s, const tvi_pipeline *pipeline)
     if (beyond_cache && needs_help)
         s->lookahead =
             tvi_ceil_div(TVI_PREFETCH_DISTANCE, s->rows.count * s->columns.count * s->src_width);
-    s->buffered = s->stream || (pipeline->count > 0 && !s->convert_first) ||
+    bool converts_panels = pipeline->count > 0 && !s->convert_first;
+    s->direct = !converts_panels && can_stream_directly(s);
+    s->buffered = s->stream || converts_panels ||
                   (s->mover == TVI_TRANSPOSE && s->width <= 2 && s->bytes > TVI_FIRST_LEVEL_CACHE &&
                    tvi_crowding(&s->rows, true, tvi_min(16, s->rows.count)) > TVI_WAYS);
     choose_panel(s);
@@ -125,7 +141,7 @@ void tvi_schedule_init(tvi_schedule *s, const tvi_nest *nest, const tvi_pipeline
     // Gaps within a cache line are read too.
     s->bytes = dst_bytes + src_count * tvi_max(src_pitch, pipeline->src_size);
     s->stream = tvi_is_beyond_cache(s->bytes, cache);
-    s->buffered = false;
+    s->buffered = s->direct = false;
     s->lookahead = 0;
 
     tvi_shape_tile(&b);
@@ -189,6 +205,7 @@ void tvi_schedule_describe(const tvi_schedule *s, tvi_text *text)
     tvi_text_add(text,
                  "%s of %" PRId64 " x %" PRId64 " cells of %" PRId64 " bytes, %" PRId64 " times",
                  MOVERS[s->mover], s->rows.count, s->columns.count, s->width, s->tiles);
-    tvi_text_add(text, "%s%s%s%s", s->sifting ? ", sifted" : "", s->staged ? ", staged" : "",
-                 s->lookahead ? ", prefetched" : "", s->stream ? ", streamed" : "");
+    tvi_text_add(text, "%s%s%s%s%s", s->sifting ? ", sifted" : "", s->staged ? ", staged" : "",
+                 s->lookahead ? ", prefetched" : "", s->stream ? ", streamed" : "",
+                 s->direct ? " directly" : "");
 }

@@ -57,6 +57,7 @@ typedef struct tvi_schedule {
     bool convert_first; ///< and converted then, because that makes it narrower
     bool buffered;      ///< panels are built in scratch, not in the destination
     bool stream;
+    bool direct; ///< whole lines can be streamed as they are transposed, with no panel
     /// Those that gather by a sieve: the rows, or on the way to the stage the columns. Or NULL.
     const tvi_kernels *sifting;
     int64_t lap_pixels, lap_src; ///< a shuffled tile may span several rows of an image: its laps

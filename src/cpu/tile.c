@@ -302,6 +302,13 @@ static bool transpose(tvi_worker *w, const tile *t)
         if (s->staged || !s->dense_source)
             column_at = scratch->column_stage;
     }
+    if (s->direct && t->rows >= block_rows && row_bytes % TVI_CACHE_LINE == 0 &&
+        ((uintptr_t)t->dst & (uintptr_t)(s->width - 1)) == 0) {
+        tvi_turn turn = {t->dst,  src,        scratch->row_dst, column_at,
+                         t->rows, t->columns, s->width,         .one_run = s->run_rows > 1};
+        tvi_outlet_turn(&w->outlet, &turn, &w->ahead);
+        return true;
+    }
     int64_t padded[64];
     if (t->columns < tvi_min(block_columns, s->columns.count)) {
         for (int64_t i = 0; i < block_columns; i++)

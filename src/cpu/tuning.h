@@ -88,6 +88,7 @@
 #define TVI_FIRST_LEVEL_CACHE (32 * TVI_KIB)
 #define TVI_WAYS 8
 #define TVI_MOST_IN_A_SET 12
+#define TVI_MOST_STREAMED_IN_A_SET 4 ///< of 16 rows, if they are to be streamed side by side
 
 /// Beyond the cache, the source is prefetched this far ahead, so that memory has answered by the
 /// time that the data is needed.

@@ -74,7 +74,7 @@ static void copy_plainly(uint8_t *dst, const tvi_layout *to, const uint8_t *src,
 /// The paths that were taken, by mover, then streamed or not, then converted or not.
 typedef struct coverage {
     int paths[TVI_GATHER + 1][2][2];
-    int staged, crowded;
+    int staged, crowded, direct;
     int sifted[2]; ///< straight, or on the way to a transpose
 } coverage;
 
@@ -109,6 +109,7 @@ static void check_copy(const tvi_layout *to, const tvi_layout *from, const tvi_k
     if (program.way == TVI_TILED) {
         seen->paths[program.schedule.mover][program.schedule.stream][source != result]++;
         seen->staged += program.schedule.staged;
+        seen->direct += program.schedule.direct;
         seen->crowded += program.schedule.crowded;
         seen->sifted[program.schedule.staged] += program.schedule.sifting != NULL;
     }
@@ -149,6 +150,33 @@ TEST(every_mover_writes_its_elements_and_touches_nothing_else)
     }
 }
 
+TEST(rows_of_whole_lines_are_streamed_directly_wherever_they_start)
+{
+    static const tv_dtype TYPES[] = {TV_U32, TV_U64, TV_C128};
+    OK(tv_set_threads(3));
+    const tvi_kernels *kernels;
+    for (int tier = 0; (kernels = tvi_tier_at(tier)); tier++) {
+        coverage seen = {};
+        for (int round = 0; round < 400; round++) {
+            tv_dtype dtype = TYPES[round % 3];
+            const int64_t bits = tv_dtype_bits(dtype), line = 8 * TVI_CACHE_LINE;
+            int64_t row = line * (1 + random_below(30)), rows = 1 + random_below(600);
+            int64_t cut = round % 4 == 0 ? random_below(line / bits) : 0;
+            tvi_layout to, from;
+            tvi_layout_packed(&to, dtype,
+                              &(tv_extents){3, {1 + random_below(3), rows, row / bits - cut}});
+            tvi_layout_packed(&from, round % 6 == 0 ? TV_U64 : dtype, &to.shape);
+            from.strides[1] = from.strides[2];
+            from.strides[2] *= rows;
+            to.strides[1] = row + line * random_below(2);
+            to.strides[0] = rows * to.strides[1] + bits * random_below(2);
+            to.offset = random_below(8) ? bits * random_below(16) : 8 * random_below(64);
+            check_copy(&to, &from, kernels, &seen);
+        }
+        CHECK(seen.direct > 50);
+    }
+}
+
 TEST(cells_that_widen_past_a_cache_line_go_into_rows_with_gaps)
 {
     for (int64_t cell = 2; cell <= 16; cell *= 2) {
@@ -163,4 +191,5 @@ TEST(cells_that_widen_past_a_cache_line_go_into_rows_with_gaps)
 }
 
 RUN_TESTS(CASE(every_mover_writes_its_elements_and_touches_nothing_else),
+          CASE(rows_of_whole_lines_are_streamed_directly_wherever_they_start),
           CASE(cells_that_widen_past_a_cache_line_go_into_rows_with_gaps))

@@ -161,6 +161,18 @@ static inline void tvi_look_ahead(tvi_lookahead *ahead, int64_t lines)
         __builtin_prefetch((const void *)(ahead->base + (uintptr_t)*ahead->at++), 0, 2);
 }
 
+/// A tile that is transposed on its way from registers to memory. Its rows are a whole number of
+/// lines long, and all start at the same cell of a line.
+typedef struct tvi_turn {
+    uint8_t *dst;
+    const uint8_t *src;
+    const int64_t *dst_at, *src_at; ///< of each row, and of each column
+    int64_t rows, columns, width;
+    bool one_run; ///< the rows follow each other; otherwise each is a run
+    bool resume;
+    uint8_t *carry;
+} tvi_turn;
+
 typedef struct tvi_kernels {
     const char *name;
     int64_t vector, table; ///< bytes in a vector, and in a table for lookups; 0 without those
@@ -198,6 +210,9 @@ typedef struct tvi_kernels {
     /// must be readable.
     void (*stream_runs)(uint8_t *dst, const int64_t *dst_at, const uint8_t *src, int64_t runs,
                         int64_t bytes, uint8_t *carry, bool resume, tvi_lookahead *ahead);
+
+    /// Does `transpose` and `stream_runs` at once, for cells of 4 to 16 bytes.
+    void (*stream_turned)(const tvi_turn *turn, tvi_lookahead *ahead);
 
     /// Makes streamed stores visible to other threads.
     void (*fence)(void);

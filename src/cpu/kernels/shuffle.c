@@ -51,13 +51,20 @@ SIMD_INLINE void shuffle(uint8_t *dst, int64_t row_pitch, const uint8_t *src, in
         for (int in = 0; in < inputs; in++)
             loaded[in] = dense == DENSE_INPUT ? simd_load(from + input_at[in])
                                               : load_apart(from + input_at[in], pixels * src_pitch);
+        vu8 v[4];
         TVI_UNROLL
-        for (int out = 0; out < outputs; out++) {
-            vu8 v = simd_lookup(loaded, inputs, places[out]) | set_bits;
-            if (dense == DENSE_OUTPUT)
-                simd_store(to + out * row_pitch, v);
-            else
-                store_apart(to + out * (int64_t)SIMD_TABLE_BYTES, pixels * dst_pitch, v);
+        for (int out = 0; out < outputs; out++)
+            v[out] = simd_lookup(loaded, inputs, places[out]) | set_bits;
+        if (dense == DENSE_OUTPUT) {
+            TVI_UNROLL
+            for (int out = 0; out < outputs; out++)
+                simd_store(to + out * row_pitch, v[out]);
+        } else if (outputs == 1) {
+            store_apart(to, pixels * dst_pitch, v[0]);
+        } else {
+            TVI_UNROLL
+            for (int out = 0; out < outputs; out++)
+                simd_store(to + out * SIMD_BYTES, simd_tables_in_turn(v, outputs, out));
         }
     }
 }
@@ -66,9 +73,11 @@ static void shuffle_vectors(uint8_t *dst, int64_t row_pitch, const uint8_t *src,
                             const tvi_pattern *pattern)
 {
     int64_t step_bytes = pattern->pixels * pattern->dst_pitch;
-    form dense = step_bytes == SIMD_TABLE_BYTES  ? DENSE_OUTPUT
-                 : step_bytes > SIMD_TABLE_BYTES ? DENSE_INPUT
-                                                 : NEITHER_DENSE;
+    bool merges = pattern->inputs > 1 && pattern->inputs == pattern->outputs &&
+                  pattern->pixels * pattern->src_pitch == SIMD_TABLE_BYTES;
+    form dense = step_bytes == SIMD_TABLE_BYTES ? DENSE_OUTPUT
+                 : merges                       ? DENSE_INPUT
+                                                : NEITHER_DENSE;
 
 #define KEY(form, inputs, outputs) (((int)(form) * 5 + (inputs)) * 5 + (outputs))
 #define CASE(form, inputs, outputs)                                                                \
@@ -80,7 +89,7 @@ static void shuffle_vectors(uint8_t *dst, int64_t row_pitch, const uint8_t *src,
     // clang-format off
     switch (KEY(dense, pattern->inputs, pattern->outputs)) {
     CASES(DENSE_OUTPUT, 1) CASES(DENSE_OUTPUT, 2) CASES(DENSE_OUTPUT, 3) CASES(DENSE_OUTPUT, 4)
-    CASES(NEITHER_DENSE, 1)
+    CASES(NEITHER_DENSE, 1) CASES(NEITHER_DENSE, 3)
     CASE(DENSE_INPUT, 2, 2) CASE(DENSE_INPUT, 3, 3) CASE(DENSE_INPUT, 4, 4)
     default: unreachable();
     }

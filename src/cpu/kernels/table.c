@@ -30,6 +30,7 @@ const tvi_kernels TIER(kernels) = {
     .sift = TIER(sift),
 #endif
     .stream_runs = TIER(stream_runs),
+    .stream_turned = TIER(stream_turned),
     .fence = TIER(fence),
     .stream = TIER(stream),
     .convert = TIER(convert),

@@ -17,6 +17,7 @@ DECLARE_KERNEL(interleave);
 DECLARE_KERNEL(shuffle);
 DECLARE_KERNEL(sift);
 DECLARE_KERNEL(stream_runs);
+DECLARE_KERNEL(stream_turned);
 DECLARE_KERNEL(fence);
 DECLARE_KERNEL(stream);
 DECLARE_KERNEL(zero_extend_64);
