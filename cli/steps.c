@@ -70,7 +70,7 @@ static tv_status parse_axes(const char *text, const tv_view *view, tv_extents *a
 
 static tv_status parse_axis(const char *text, const tv_view *view, int *axis)
 {
-    tv_extents axes;
+    tv_extents axes = {};
     TV_TRY(parse_axes(text, view, &axes));
     *axis = (int)axes.v[0];
     return axes.rank == 1 ? TV_OK : tv_fail(TV_ERR_ARGUMENT, "expected one axis");
@@ -120,7 +120,7 @@ static tv_view *permute(tv_view *view, const char *text, const step *s)
 static tv_view *flip(tv_view *view, const char *text, const step *s)
 {
     (void)s;
-    tv_extents axes;
+    tv_extents axes = {};
     TRY_NULL(parse_axes(text, view, &axes));
     tv_view *result = tv_retain(view);
     for (int i = 0; i < axes.rank; i++) {

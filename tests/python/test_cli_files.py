@@ -4,6 +4,7 @@ import json
 import os
 import pty
 import re
+import shlex
 import subprocess
 import zipfile
 from pathlib import Path
@@ -318,14 +319,16 @@ def test_an_error_names_its_cause_and_writes_nothing(cli, arguments, cause):
 
 
 def test_patterns_choose_for_the_steps_that_follow_them(cli):
-    steps = "--flip -1 --only a.* --except *.bias --dtype f16 --only head.* --dtype bf16".split()
+    steps = shlex.split(
+        "--flip -1 --only a.* --except *.bias --dtype f16 --only head.* --dtype bf16"
+    )
     cli("copy", "m.safetensors", "o.safetensors", *steps)
     flipped = {name: x[..., ::-1] for name, x in MODEL.items()}
     changed = {"a.weight": "float16", "head.weight": BF16}
     expected = {name: x.astype(changed.get(name, x.dtype)) for name, x in flipped.items()}
     assert_same_tensors(load("o.safetensors"), expected)
 
-    steps = "--dtype f16 --only a.* --dtype bf16 --only head.*".split()
+    steps = shlex.split("--dtype f16 --only a.* --dtype bf16 --only head.*")
     assert "no step follows" in cli("copy", "m.safetensors", "p.npz", *steps, status=2).stderr
 
 

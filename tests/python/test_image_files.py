@@ -175,7 +175,7 @@ def test_a_page_that_claims_more_than_2_to_the_63_bytes_is_refused(tile):
     with tifffile.TiffFile("x.tif", mode="r+") as file:
         file.pages[0].tags["ImageWidth"].overwrite(2**31 - 1)
         file.pages[0].tags["ImageLength"].overwrite(2**28)
-    with pytest.raises(tv.Error, match="x.tif: "):
+    with pytest.raises(tv.Error, match=r"x\.tif: "):
         tv.open("x.tif")
 
 

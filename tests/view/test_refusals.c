@@ -7,6 +7,7 @@ static uint8_t bytes[64];
 #define WRAP(dtype, shape, ...)                                                                    \
     tv_wrap(bytes, sizeof bytes, dtype, shape, &(tv_wrap_options){__VA_ARGS__})
 
+// NOLINTBEGIN(clang-analyzer-optin.core.EnumCastOutOfRange): that is the test.
 TEST(numbers_outside_their_enums)
 {
     TV_AUTO tv_view *v = tv_zeros(TV_U8, TV_EXTENTS(4, 4), NULL);
@@ -30,6 +31,7 @@ TEST(numbers_outside_their_enums)
           TV_ERR_ARGUMENT, "tv_symmetry");
     FAILS(tv_set_threads(-1), TV_ERR_ARGUMENT, "negative");
 }
+// NOLINTEND(clang-analyzer-optin.core.EnumCastOutOfRange)
 
 TEST(geometry_that_cannot_be)
 {
