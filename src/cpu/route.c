@@ -117,6 +117,10 @@ static void route_to_integer(router *r, tv_dtype from, tv_dtype to)
         if (from != TV_F64)
             add_lanes(r, LANES[from].load, TVI_STORE_F64);
         add_map(r, TVI_F64_TO_INT64);
+    } else if ((from == TV_U32 || from == TV_U64) && saturate && !beyond_lanes) {
+        add_lanes(r, from == TV_U32 ? TVI_LOAD_U32_SATURATE : TVI_LOAD_U64_SATURATE,
+                  LANES[to].store);
+        return;
     } else if (from == TV_U64 || (from == TV_I64 && (beyond_lanes || !saturate))) {
         if (saturate)
             add_map(r, from == TV_U64 ? TVI_CLAMP_U64 : TVI_CLAMP_I64);
@@ -133,6 +137,7 @@ static tvi_load load_for_float(tv_dtype from, tv_dtype to)
     bool rounds_again = tvi_types[to].bits < 32;
     switch (from) {
     case TV_I32: return rounds_again ? TVI_LOAD_I32_TO_ODD : TVI_LOAD_I32;
+    case TV_U32: return rounds_again ? TVI_LOAD_U32_TO_ODD : TVI_LOAD_U32_AS_F32;
     case TV_I64: return rounds_again ? TVI_LOAD_I64_TO_ODD : TVI_LOAD_I64_AS_F32;
     case TV_F64: return rounds_again ? TVI_LOAD_F64_TO_ODD : TVI_LOAD_F64;
     default: return LANES[from].load;
@@ -159,7 +164,7 @@ static void route_to_float(router *r, tv_dtype from, tv_dtype to)
 
 static void route_real(router *r, const tvi_step *step, tv_dtype from, tv_dtype to)
 {
-    if (from == TV_U32 && to != TV_BOOL) {
+    if (from == TV_U32 && to != TV_BOOL && (tvi_types[to].bits == 64 || tvi_step_can_fail(step))) {
         add_lanes(r, TVI_LOAD_I32, TVI_STORE_ZERO_EXTENDED);
         from = to == TV_U64 ? TV_U64 : TV_I64;
     }

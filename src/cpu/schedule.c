@@ -65,14 +65,15 @@ static int64_t unbroken_bytes(const tvi_schedule *s)
 
 static void choose_panel(tvi_schedule *s)
 {
+    const int64_t target = s->lookahead > 0 ? TVI_PANEL_TARGET : TVI_CACHED_PANEL_TARGET;
     int64_t row_bytes = s->columns.count * tvi_widest(s);
     // A line of each column; but of bytes, so many rows would make the panel too large.
     int64_t depth = s->width == 1 && s->columns.count > 16 ? 16 : TVI_CACHE_LINE;
     int64_t block = s->mover == TVI_TRANSPOSE ? depth / s->width : 1;
     int64_t whole_runs = block / tvi_gcd(block, s->run_rows) * s->run_rows;
-    if (whole_runs * row_bytes <= 2 * TVI_PANEL_TARGET)
+    if (whole_runs * row_bytes <= 2 * target)
         block = whole_runs;
-    s->panel_rows = tvi_max(TVI_PANEL_TARGET / (row_bytes * block), 1) * block;
+    s->panel_rows = tvi_max(target / (row_bytes * block), 1) * block;
     if (s->mover == TVI_SHUFFLE)
         s->panel_rows = s->rows.count;
 }

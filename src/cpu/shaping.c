@@ -198,8 +198,8 @@ static bool rows_would_help(const tvi_shaper *b)
 static int64_t shape_gather(tvi_shaper *b)
 {
     tvi_schedule *s = b->s;
-    int64_t few = tvi_clamp(TVI_GATHERED_ROW_BYTES / tvi_widest(s), 2, 128);
-    int64_t many = tvi_clamp(2 * TVI_PANEL_TARGET / tvi_widest(s), 2, 1024);
+    int64_t few = tvi_clamp(TVI_GATHERED_ROW_BYTES(s->stream) / tvi_widest(s), 2, 128);
+    int64_t many = tvi_clamp(4 * TVI_GATHERED_ROW_BYTES(s->stream) / tvi_widest(s), 2, 1024);
     tvi_rule how = TVI_DENSE_IN_DST;
     tvi_grow_run(b, &s->columns, how, few);
     if (s->columns.rank == 0 || s->columns.count < tvi_min(few / 2, 16)) {

@@ -49,7 +49,7 @@
 #define TVI_MOST_COLUMNS 256
 
 /// Gathering spends a call on each row, so its tiles are larger both ways.
-#define TVI_GATHERED_ROW_BYTES TVI_KIB
+#define TVI_GATHERED_ROW_BYTES(stream) ((stream) ? TVI_KIB : 4 * TVI_KIB)
 #define TVI_GATHERED_COLUMN_BYTES (8 * TVI_KIB)
 
 /// Rows up to this size are taken whole if that makes the tile contiguous in the destination.
@@ -60,6 +60,7 @@
 
 /// Building a panel and streaming it must alternate this finely, or memory sits idle in between.
 #define TVI_PANEL_TARGET (2 * TVI_KIB)
+#define TVI_CACHED_PANEL_TARGET (8 * TVI_KIB) ///< where nothing waits, fewer calls pay
 
 /// What decides between the shapes of a tile, in hundredths of a clock cycle: to move a cell by
 /// itself; to store a vector; to load and look up a window; to load and zip a lane; to start on a

@@ -87,6 +87,8 @@ SIMD_INLINE bool convert(uint8_t *dst, const uint8_t *src, int64_t count,
     FROM_FLOAT(X, F8) FROM_FLOAT(X, E8M0) FROM_FLOAT(X, F16) FROM_FLOAT(X, BF16)                  \
     FROM_FLOAT(X, F32) TO_SHORT_FLOATS(X, I32_TO_ODD)                                             \
     X(I64_AS_F32, F32) TO_SHORT_FLOATS(X, I64_TO_ODD)                                             \
+    TO_INTEGERS(X, U32_SATURATE) X(U32_AS_F32, F32) TO_SHORT_FLOATS(X, U32_TO_ODD)                \
+    TO_INTEGERS(X, U64_SATURATE)                                                                  \
     TO_INTEGERS(X, F64_AS_INT) X(F64, F32) TO_SHORT_FLOATS(X, F64_TO_ODD) X(F64_TO_ODD, BOOL)
 
 #define DEFINE(load, store)                                                                       \

@@ -128,11 +128,26 @@ SIMD_INLINE vf64 integer_to_f64(vu64 v, bool is_signed, bool to_odd)
 }
 
 /// Beyond 2^24, folds the 8 lowest bits into the next, so that the rest converts exactly.
+SIMD_INLINE vi32 fold_unless(vi32 is_small, vi32 v)
+{
+    return SIMD_SELECT(is_small, v, (v | ((v & 0xff) + 0xff)) & ~0xff);
+}
+
 SIMD_INLINE vf32 i32_to_odd_f32(vi32 v)
 {
-    vi32 is_small = (vi32)(((vu32)v + (1 << 24)) >> 25) == 0;
-    return __builtin_convertvector(SIMD_SELECT(is_small, v, (v | ((v & 0xff) + 0xff)) & ~0xff),
-                                   vf32);
+    return __builtin_convertvector(fold_unless((vi32)(((vu32)v + (1 << 24)) >> 25) == 0, v), vf32);
+}
+
+/// Each half is exact, so only the sum rounds.
+SIMD_INLINE vf32 u32_to_f32(vu32 v)
+{
+    return __builtin_convertvector((vi32)(v >> 16), vf32) * 65536 +
+           __builtin_convertvector((vi32)(v & 0xffff), vf32);
+}
+
+SIMD_INLINE vf32 u32_to_odd_f32(vu32 v)
+{
+    return u32_to_f32((vu32)fold_unless(v >> 24 == 0, (vi32)v));
 }
 
 // These return a value that truncates to the rounded integer. Adding the float just below one half

@@ -24,7 +24,9 @@ typedef enum tvi_load {
     TVI_LOAD_I16,
     TVI_LOAD_U16,
     TVI_LOAD_I32,
+    TVI_LOAD_U32_SATURATE,
     TVI_LOAD_I64_SATURATE,
+    TVI_LOAD_U64_SATURATE,
     TVI_LOAD_I64_WRAP,
     TVI_LOAD_F64_AS_INT, ///< rounded and saturated
     TVI_LOAD_F8,         ///< float4 too
@@ -33,10 +35,12 @@ typedef enum tvi_load {
     TVI_LOAD_BF16,
     TVI_LOAD_F32,
     TVI_LOAD_F64,
+    TVI_LOAD_U32_AS_F32,
     TVI_LOAD_I64_AS_F32,
     // These round to odd, so that rounding again, to a narrower float, is as good as rounding once.
     TVI_LOAD_F64_TO_ODD,
     TVI_LOAD_I32_TO_ODD,
+    TVI_LOAD_U32_TO_ODD,
     TVI_LOAD_I64_TO_ODD,
     TVI_LOADS,
 } tvi_load;

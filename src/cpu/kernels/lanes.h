@@ -30,6 +30,9 @@ SIMD_INLINE int64_t bytes_loaded(tvi_load load)
     case TVI_LOAD_BF16: return 2;
     case TVI_LOAD_I32:
     case TVI_LOAD_I32_TO_ODD:
+    case TVI_LOAD_U32_SATURATE:
+    case TVI_LOAD_U32_AS_F32:
+    case TVI_LOAD_U32_TO_ODD:
     case TVI_LOAD_F32: return 4;
     default: return 8;
     }
@@ -77,6 +80,12 @@ SIMD_INLINE vi32 saturate_to_i32(vi64 a, vi64 b)
     return SIMD_SELECT(high == low >> 31, low, (high >> 31) ^ INT32_MAX);
 }
 
+/// Takes the halves of unsigned numbers.
+SIMD_INLINE vi32 saturate_unsigned(vi32 low, vi32 high)
+{
+    return (low | low >> 31 | (high != 0)) & INT32_MAX;
+}
+
 /// NaN gives 0.
 SIMD_INLINE vf64 round_and_clamp(vf64 x, const tvi_convert_args *args)
 {
@@ -89,6 +98,9 @@ SIMD_INLINE vi32 load_wide(tvi_load load, const uint8_t *src, const constants *c
     vu8 a = simd_load(src), b = simd_load(src + SIMD_BYTES);
     switch (load) {
     case TVI_LOAD_I64_SATURATE: return saturate_to_i32((vi64)a, (vi64)b);
+    case TVI_LOAD_U64_SATURATE:
+        return saturate_unsigned(simd_narrow_to_32((vi64)a, (vi64)b),
+                                 simd_narrow_to_32((vi64)((vu64)a >> 32), (vi64)((vu64)b >> 32)));
     case TVI_LOAD_I64_WRAP: return simd_narrow_to_32((vi64)a, (vi64)b);
     case TVI_LOAD_F64_AS_INT:
         return simd_f64_to_i32(round_and_clamp((vf64)a, &c->args),
@@ -114,6 +126,9 @@ SIMD_INLINE vi32 load_lanes(tvi_load load, const uint8_t *src, const constants *
     case TVI_LOAD_I32:
     case TVI_LOAD_F32: return (vi32)simd_load(src);
     case TVI_LOAD_I32_TO_ODD: return (vi32)i32_to_odd_f32((vi32)simd_load(src));
+    case TVI_LOAD_U32_SATURATE: return saturate_unsigned((vi32)simd_load(src), (vi32){});
+    case TVI_LOAD_U32_AS_F32: return (vi32)u32_to_f32((vu32)simd_load(src));
+    case TVI_LOAD_U32_TO_ODD: return (vi32)u32_to_odd_f32((vu32)simd_load(src));
     case TVI_LOAD_F8: return (vi32)from_minifloat(simd_load_widened(src, 1, false), &c->from);
     case TVI_LOAD_E8M0: return (vi32)from_e8m0(simd_load_widened(src, 1, false));
     case TVI_LOAD_BF16: return (vi32)((vu32)simd_load_widened(src, 2, false) << 16);
