@@ -84,6 +84,15 @@ static long double as_integer(long double x, const tvi_step *step, tv_overflow o
     return (x < low ? x + modulus : x > high ? x - modulus : x) + 0;
 }
 
+/// Moves a number onto a tie of some narrower type, or beside one, where rounding twice goes wrong.
+static void move_to_a_tie(uint8_t *bytes, size_t size)
+{
+    uint64_t bits = 0, half = UINT64_C(1) << random_below(8 * (int64_t)size - 4);
+    memcpy(&bits, bytes, size);
+    bits = ((bits & -half) | half) + (uint64_t)(random_below(3) - 1);
+    memcpy(bytes, &bits, size);
+}
+
 /// Random bits seldom make a small wide number, so most values are pulled toward the narrow types.
 static void fill_source(uint8_t *bytes, int64_t count, tv_dtype dtype)
 {
@@ -102,6 +111,8 @@ static void fill_source(uint8_t *bytes, int64_t count, tv_dtype dtype)
                    size);
         else if (size == 1)
             *bytes = (uint8_t)i;
+        if (size > 2 && !all_small && random_below(2))
+            move_to_a_tie(bytes, size);
     }
 }
 
