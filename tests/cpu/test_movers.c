@@ -131,6 +131,17 @@ static void check_one(const tvi_kernels *kernels, coverage *seen)
     check_copy(&to, &from, kernels, seen);
 }
 
+static bool has_all_paths(const coverage *seen, const tvi_kernels *kernels)
+{
+    for (int mover = 0; mover <= TVI_GATHER; mover++)
+        for (int path = 0; path < 4; path++)
+            if (seen->paths[mover][path / 2][path % 2] == 0 &&
+                (mover != TVI_SHUFFLE || kernels->table > 0))
+                return false;
+    return seen->staged > 0 && seen->crowded > 0 &&
+           ((seen->sifted[0] > 0 && seen->sifted[1] > 0) || !kernels->sift);
+}
+
 TEST(every_mover_writes_its_elements_and_touches_nothing_else)
 {
     const char *setting = getenv("TENVIEW_TEST_ROUNDS");
@@ -139,14 +150,11 @@ TEST(every_mover_writes_its_elements_and_touches_nothing_else)
     const tvi_kernels *kernels;
     for (int tier = 0; (kernels = tvi_tier_at(tier)); tier++) {
         coverage seen = {};
-        for (long round = 0; round < rounds; round++)
+        // Some paths are rare, so the drawing goes on until each has been met.
+        for (long round = 0; round < rounds || !has_all_paths(&seen, kernels); round++) {
+            CHECK(round < 10 * rounds);
             check_one(kernels, &seen);
-        for (int mover = 0; mover <= TVI_GATHER; mover++)
-            for (int path = 0; path < 4; path++)
-                CHECK(seen.paths[mover][path / 2][path % 2] > 0 ||
-                      (mover == TVI_SHUFFLE && kernels->table == 0));
-        CHECK(seen.staged > 0 && seen.crowded > 0);
-        CHECK((seen.sifted[0] > 0 && seen.sifted[1] > 0) || !kernels->sift);
+        }
     }
 }
 
