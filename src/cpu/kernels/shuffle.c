@@ -51,20 +51,13 @@ SIMD_INLINE void shuffle(uint8_t *dst, int64_t row_pitch, const uint8_t *src, in
         for (int in = 0; in < inputs; in++)
             loaded[in] = dense == DENSE_INPUT ? simd_load(from + input_at[in])
                                               : load_apart(from + input_at[in], pixels * src_pitch);
-        vu8 v[4];
         TVI_UNROLL
-        for (int out = 0; out < outputs; out++)
-            v[out] = simd_lookup(loaded, inputs, places[out]) | set_bits;
-        if (dense == DENSE_OUTPUT) {
-            TVI_UNROLL
-            for (int out = 0; out < outputs; out++)
-                simd_store(to + out * row_pitch, v[out]);
-        } else if (outputs == 1) {
-            store_apart(to, pixels * dst_pitch, v[0]);
-        } else {
-            TVI_UNROLL
-            for (int out = 0; out < outputs; out++)
-                simd_store(to + out * SIMD_BYTES, simd_tables_in_turn(v, outputs, out));
+        for (int out = 0; out < outputs; out++) {
+            vu8 v = simd_lookup(loaded, inputs, places[out]) | set_bits;
+            if (dense == DENSE_OUTPUT)
+                simd_store(to + out * row_pitch, v);
+            else
+                store_apart(to + out * (int64_t)SIMD_TABLE_BYTES, pixels * dst_pitch, v);
         }
     }
 }

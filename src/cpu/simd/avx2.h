@@ -42,15 +42,6 @@ SIMD_INLINE void simd_store_tables(uint8_t *const to[2], vu8 v)
     _mm_storeu_si128((void *)to[1], half_of((__m256i)v, 1));
 }
 
-SIMD_INLINE vu8 simd_tables_in_turn(const vu8 *v, int count, int index)
-{
-    const int low = 2 * index, high = low + 1;
-    const __m256i a = (__m256i)v[low % count], b = (__m256i)v[high % count];
-    return (vu8)(high < count  ? _mm256_permute2x128_si256(a, b, 0x20)
-                 : low < count ? _mm256_blend_epi32(a, b, 0xf0)
-                               : _mm256_permute2x128_si256(a, b, 0x31));
-}
-
 SIMD_INLINE vu8 simd_zip_low(vu8 a, vu8 b, int width)
 {
     switch (width) {

@@ -6,7 +6,6 @@
 /// In a tier that can look up bytes, a vector is one table of this size, or several. It then has:
 /// - simd_lookup(): bytes by their places in the same table of up to 4 vectors, put end to end
 /// - simd_load_tables() and simd_store_tables(), with an address for each
-/// - simd_tables_in_turn(): one vector of the first tables of several, followed by their second
 /// - simd_multiply_pairs(): the sum of each two neighbouring products of 16 bits
 #define SIMD_TABLE_BYTES 0
 #define SIMD_HAS_F16 0 ///< simd_load_f16() and simd_to_f16()

@@ -75,12 +75,6 @@ SIMD_INLINE void simd_store_lane(void *to, vu8 v, int lane)
 
 #if SIMD_TABLE_BYTES
 #define SIMD_TABLES (SIMD_BYTES / SIMD_TABLE_BYTES)
-#if SIMD_TABLES == 1
-SIMD_INLINE vu8 simd_tables_in_turn(const vu8 *v, int, int index)
-{
-    return v[index];
-}
-#endif
 #endif
 
 /// Stores past the cache if `stream` is set; `to` is then aligned.
